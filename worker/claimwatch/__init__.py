@@ -1,0 +1,20 @@
+"""Check a chatbot's reply against its context, claim by claim."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from claimwatch.checker import Checker
+    from claimwatch.errors import ClaimwatchError
+    from claimwatch.verdict import Verdict
+
+__all__ = ["Checker", "ClaimwatchError", "Verdict"]
+
+_HOMES = {"Checker": "checker", "ClaimwatchError": "errors", "Verdict": "verdict"}
+
+
+def __getattr__(name: str) -> Any:
+    # Lazy, so that a program which only uses the client loads neither spaCy nor ONNX Runtime.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'claimwatch' has no attribute {name!r}")
+    return getattr(import_module(f"claimwatch.{_HOMES[name]}"), name)

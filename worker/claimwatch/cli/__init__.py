@@ -1,0 +1,67 @@
+"""The command line. Each command lives in the module of its name, and imports what is heavy when it runs."""
+
+import os
+import sys
+from importlib import import_module
+from importlib.metadata import version
+from importlib.util import find_spec
+from typing import Annotated
+
+import typer
+
+from claimwatch.cli.options import with_settings
+from claimwatch.errors import ClaimwatchError
+
+COMMANDS = (
+    "demo",
+    "check",
+    "worker",
+    "serve",
+    "replay",
+    "eval",
+    "calibrate",
+    "compare",
+    "bench",
+    "model",
+    "train",
+    "convert",
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(version("claimwatch"))
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Check chatbots' replies against their context, claim by claim."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
+    )
+    for name in COMMANDS:
+        if not find_spec(f"claimwatch.cli.{name}"):
+            continue
+        command = import_module(f"claimwatch.cli.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(with_settings(command))
+    return app
+
+
+def main() -> None:
+    # The checker runs one thread a core itself; a BLAS pool under the parser would only fight it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        build_app()(prog_name="claimwatch")
+    except ClaimwatchError as error:
+        print(f"claimwatch: {error}", file=sys.stderr)
+        sys.exit(error.exit_status)

@@ -1,0 +1,43 @@
+"""The event: one reply, and everything that it is checked against."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from claimwatch.verdict import Source
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """One item of the context: text, or any JSON value such as a tool's result."""
+
+    content: JsonValue
+    id: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    """A call that the bot made. `location` is the JSON pointer of its arguments in the event."""
+
+    name: str
+    arguments: JsonValue
+    location: str
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A decoded event. Its text holds no lone surrogates."""
+
+    id: str
+    response: str
+    context: tuple[Passage, ...] = ()
+    question: str | None = None
+    earlier_user_turns: tuple[str, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
+    triplets: tuple[tuple[str, str, str], ...] | None = None
+    """The sender's own (subject, relation, object) triplets, checked in place of ours."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    event_time: datetime | None = None
+    source: Source | None = None

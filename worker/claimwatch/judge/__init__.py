@@ -1,0 +1,1 @@
+"""Probabilities and exact checks → labels, score and action."""

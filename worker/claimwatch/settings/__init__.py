@@ -1,0 +1,1 @@
+"""Every setting, one group a file."""

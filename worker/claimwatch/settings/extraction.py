@@ -1,0 +1,7 @@
+"""Settings for turning a reply into triplets."""
+
+from claimwatch.settings.base import Settings
+
+
+class ExtractionSettings(Settings):
+    """Extraction"""

@@ -1,0 +1,7 @@
+"""Settings for reading events."""
+
+from claimwatch.settings.base import Settings
+
+
+class InputSettings(Settings):
+    """Input"""

@@ -1,0 +1,46 @@
+"""Settings for the action that follows from a verdict."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from claimwatch.settings.base import Settings
+from claimwatch.verdict import Action
+
+
+class BotPolicy(BaseModel):
+    """One bot's departures from the general policy."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    block_contradicted: float | None = Field(None, ge=0)
+    block_unsupported: float | None = Field(None, ge=0)
+    review_contradicted: float | None = Field(None, ge=0)
+    review_unsupported: float | None = Field(None, ge=0)
+    unchecked_action: Action | None = None
+    shadow: bool | None = None
+    fallback_message: str | None = None
+
+
+class PolicySettings(Settings):
+    """Policy"""
+
+    block_contradicted: float | None = Field(
+        None, ge=0, description="Block at this score of a contradicted triplet. Default: the calibration's."
+    )
+    block_unsupported: float | None = Field(
+        None, ge=0, description="Block at this score of an unsupported triplet; above 1, never."
+    )
+    review_contradicted: float = Field(
+        0, ge=0, description="Review a flagged reply only from this score of a contradicted triplet."
+    )
+    review_unsupported: float = Field(
+        0, ge=0, description="Review a flagged reply only from this score of an unsupported triplet."
+    )
+    unchecked_action: Action = Field("review", description="The action for a reply that was not checked.")
+    shadow: bool = Field(False, description="Report each action, and have clients let every reply through.")
+    fallback_message: str = Field(
+        "I'm sorry, I can't confirm that from the information I have.",
+        description="What stands in for a reply that cannot be repaired.",
+    )
+    bots: dict[str, BotPolicy] = Field(
+        default_factory=dict, description="Policy settings that differ by the event's `bot` label."
+    )
