@@ -1,7 +1,15 @@
 """Settings for turning a reply into triplets."""
 
-from claimwatch.settings.base import Settings
+from pydantic import Field
+
+from claimwatch.settings.cache import CacheSettings
 
 
-class ExtractionSettings(Settings):
+class ExtractionSettings(CacheSettings):
     """Extraction"""
+
+    spacy_model: str = Field(
+        "en_core_web_sm",
+        description="The English spaCy pipeline: an installed package or a folder. "
+        "The default is downloaded on first use if it is not installed.",
+    )
