@@ -1,6 +1,7 @@
 """What goes into a model and what comes out. Probabilities are always in the order of `LABELS`."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,22 +11,17 @@ from claimwatch.verdict import Label, Span
 LABELS: tuple[Label, ...] = ("supported", "unsupported", "contradicted")
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
-    """Hypotheses that share one premise. `preamble` is what they answer: it frames them, and is no evidence."""
-
+class Pair(NamedTuple):
     premise: str
-    hypotheses: tuple[str, ...]
-    preamble: str = ""
+    hypothesis: str
 
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """The model's view of one hypothesis: as a whole and, from a model with a token head, word by word."""
+    """A model's view of one hypothesis: a row of probabilities for each stretch of it.
 
-    whole: NDArray[np.float32]
-    """Shape (3,)."""
-    tokens: NDArray[np.float32] | None = None
-    """Shape (len(offsets), 3)."""
-    offsets: tuple[Span, ...] = ()
-    """Each token's place in the hypothesis."""
+    A model with a token head gives a row for each token. Any other gives one row, for the whole text.
+    """
+
+    probabilities: NDArray[np.float32]
+    offsets: tuple[Span, ...]
