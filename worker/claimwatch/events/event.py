@@ -24,6 +24,8 @@ class ToolCall:
     name: str
     arguments: JsonValue
     location: str
+    encoded: bool = False
+    """The arguments arrived inside a string, which a pointer cannot enter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,3 +43,5 @@ class Event:
     labels: Mapping[str, str] = field(default_factory=dict)
     event_time: datetime | None = None
     source: Source | None = None
+    background: tuple[JsonValue, ...] = ()
+    """What the bot saw that is no evidence: its earlier turns, tool definitions, documents' metadata."""

@@ -1,0 +1,97 @@
+"""A place in an event: its value, its JSON pointer, and look-up of keys however they are spelled."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from pydantic import JsonValue
+
+from claimwatch.errors import EventError
+from claimwatch.events.values import parse_json
+from claimwatch.settings.input import InputSettings
+
+_SEPARATORS = re.compile(r"[\s_.\-]+")
+
+
+def fold(key: str) -> str:
+    """One spelling for `actual_output`, `actualOutput` and `Actual Output`."""
+    return _SEPARATORS.sub("", key).lower()
+
+
+def pointer_step(key: str | int) -> str:
+    """The RFC 6901 step to a key or an index."""
+    return "/" + str(key).replace("~", "~0").replace("/", "~1")
+
+
+@dataclass(frozen=True)
+class Node:
+    """A node is false when its value is null or absent, so `a or b` picks the first that is there."""
+
+    value: JsonValue
+    settings: InputSettings
+    pointer: str = ""
+    sealed: bool = False
+    """The value was parsed or computed from what lies at `pointer`, so pointers go no deeper."""
+
+    def __bool__(self) -> bool:
+        return self.value is not None
+
+    def __iter__(self) -> Iterator["Node"]:
+        """The items of a list; any other value counts as a list of one."""
+        if isinstance(self.value, list):
+            yield from (self.child(index, item) for index, item in enumerate(self.value))
+        elif self:
+            yield self
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return {fold(key): key for key in reversed(self.value)} if isinstance(self.value, dict) else {}
+
+    @property
+    def text(self) -> str:
+        """The value if it is a string, and otherwise the empty string."""
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def name(self) -> str | None:
+        """The value as an identifier, if it is a number or a string that is not blank."""
+        if isinstance(self.value, bool) or not isinstance(self.value, str | int | float):
+            return None
+        return str(self.value) if str(self.value).strip() else None
+
+    def child(self, key: str | int, value: JsonValue) -> "Node":
+        pointer = self.pointer if self.sealed else self.pointer + pointer_step(key)
+        return Node(value, self.settings, pointer, self.sealed)
+
+    def derived(self, value: JsonValue) -> "Node":
+        return replace(self, value=value, sealed=True)
+
+    def has(self, *names: str) -> bool:
+        """Whether any of the keys is present, even as null."""
+        return any(fold(name) in self._keys for name in names)
+
+    def get(self, *names: str) -> "Node":
+        """The first of the keys that holds something; failing that, the first that is empty but not null."""
+        found = Node(None, self.settings, self.pointer, self.sealed)
+        if not isinstance(self.value, dict):
+            return found
+        for name in names:
+            key = name if name in self.value else self._keys.get(fold(name))
+            if key is None or (value := self.value[key]) is None:
+                continue
+            if value not in ("", [], {}):
+                return self.child(key, value)
+            found = found or self.child(key, value)
+        return found
+
+    def parsed(self) -> "Node":
+        """The object or list that a string spells as JSON, and otherwise this node."""
+        if self.text.lstrip()[:1] not in ("{", "["):
+            return self
+        try:
+            return self.derived(parse_json(self.text, self.settings))
+        except EventError as error:
+            if error.reason != "invalid_json":
+                raise
+            return self

@@ -1,0 +1,53 @@
+"""A context of any form, as passages."""
+
+from collections.abc import Iterator
+
+from pydantic import JsonValue
+
+from claimwatch.events.event import Passage
+from claimwatch.events.node import Node, fold
+
+_TEXT_KEYS = ("page_content", "text", "content")
+_ID_KEYS = ("id", "doc_id", "document_id", "chunk_id", "source", "url", "uri")
+# A retriever's bookkeeping. An object with any other key is a record, whose every field may be evidence.
+_DOCUMENT_KEYS = frozenset(
+    map(fold, (*_TEXT_KEYS, *_ID_KEYS, "metadata", "type", "score", "relevance_score", "distance", "rank"))
+)
+
+
+def unwrap_langchain(node: Node) -> Node:
+    """The fields of an object that LangChain's `dumpd` or `messages_to_dict` wrote; else the node itself."""
+    if node.has("lc") and node.has("kwargs"):
+        return node.get("kwargs")
+    return node.get("data") if node.has("type") and node.get("data").has("additional_kwargs") else node
+
+
+def to_passages(context: Node) -> Iterator[Passage]:
+    """One passage an item, blank ones too, so that a passage's number is its index in the sender's list."""
+    for item in context:
+        yield _passage(unwrap_langchain(item))
+
+
+def metadata(context: Node) -> Iterator[JsonValue]:
+    """What documents carry besides their text."""
+    for item in map(unwrap_langchain, context):
+        if _is_document(item):
+            yield from (item.get(key).value for key in ("metadata", *_ID_KEYS) if item.has(key))
+
+
+def is_blank(value: JsonValue) -> bool:
+    return not value.strip() if isinstance(value, str) else value in (None, [], {})
+
+
+def _is_document(item: Node) -> bool:
+    if not isinstance(item.value, dict) or not isinstance(item.get(*_TEXT_KEYS).value, str):
+        return False
+    keys = set(map(fold, item.value))
+    return "pagecontent" in keys or (keys <= _DOCUMENT_KEYS and sum(map(item.has, _TEXT_KEYS)) == 1)
+
+
+def _passage(item: Node) -> Passage:
+    name = item.get(*_ID_KEYS).name or item.get("metadata").get(*_ID_KEYS).name
+    if _is_document(item):
+        return Passage(item.get(*_TEXT_KEYS).text, name)
+    return Passage(item.value if item else "", name)

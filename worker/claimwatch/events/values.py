@@ -1,0 +1,127 @@
+"""Plain JSON values within the limits, from JSON text or from any Python object."""
+
+import dataclasses
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping, Set
+from datetime import date, time
+from enum import Enum
+from typing import Any
+
+from pydantic import BaseModel, JsonValue
+
+from claimwatch.errors import EventError
+from claimwatch.settings.input import InputSettings
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+# Python converts longer integers in quadratic time, and refuses to beyond 4,300 digits.
+_MAX_DIGITS = 1_000
+_MAX_INTEGER = 10**_MAX_DIGITS
+
+
+def too_large(settings: InputSettings) -> EventError:
+    return EventError(
+        "too_large", f"the event is over {settings.max_event_bytes:,} bytes; raise --max-event-bytes"
+    )
+
+
+def too_deep(settings: InputSettings) -> EventError:
+    return EventError("too_deep", f"the event nests over {settings.max_depth} levels; raise --max-depth")
+
+
+def parse_json(text: str, settings: InputSettings) -> JsonValue:
+    """The value that `text` spells, or an `EventError`."""
+    try:
+        value = json.loads(text, strict=False, parse_int=_integer)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise EventError("invalid_json", f"not valid JSON: {cause} at character {error.pos + 1}") from None
+    except RecursionError:
+        raise too_deep(settings) from None
+    return to_plain(value, settings)
+
+
+def to_plain(value: object, settings: InputSettings) -> JsonValue:
+    """A copy made of JSON types alone, in which U+FFFD stands for each lone surrogate and null for NaN."""
+    return _Copier(settings).copy(value, 0)
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) <= _MAX_DIGITS else digits
+
+
+class _Copier:
+    """Counts no more bytes than the value's JSON would take, and stops at the limit: a cycle ends too."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self._settings = settings
+        self._bytes_left = settings.max_event_bytes
+
+    def copy(self, value: object, depth: int) -> JsonValue:
+        self._spend(1)
+        if isinstance(value, Enum):
+            value = value.value
+        if isinstance(value, str):
+            return self._text(value)
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int):
+            if abs(value) >= _MAX_INTEGER:
+                raise EventError("wrong_type", f"a number has over {_MAX_DIGITS:,} digits; pass it as text")
+            return int(value)
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else None
+        if not isinstance(value, dict | list):
+            value = _simplify(value)
+            if value is None or isinstance(value, str | int | float):
+                return self.copy(value, depth)
+        if depth >= self._settings.max_depth:
+            raise too_deep(self._settings)
+        if isinstance(value, Mapping):
+            return {self._text(str(key)): self.copy(item, depth + 1) for key, item in value.items()}
+        assert isinstance(value, Iterable)
+        return [self.copy(item, depth + 1) for item in value]
+
+    def _text(self, text: str) -> str:
+        self._spend(len(text))
+        if text.isascii():
+            return str(text)
+        text = _SURROGATE.sub("\ufffd", text)
+        self._spend(len(text.encode()) - len(text))
+        return text
+
+    def _spend(self, size: int) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
+            raise too_large(self._settings)
+
+
+def _simplify(value: Any) -> object:
+    """A mapping, an iterable or a scalar that stands for a Python object."""
+    if isinstance(value, Mapping):
+        return value
+    if isinstance(value, bytes | bytearray | memoryview):
+        return bytes(value).decode(errors="replace")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, BaseModel):
+        return dict(value)
+    if hasattr(value, "page_content"):
+        return {name: getattr(value, name, None) for name in ("id", "page_content", "metadata")}
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    if isinstance(value, Set):
+        return sorted(value, key=str)
+    if hasattr(value, "tolist"):  # NumPy arrays and scalars, pandas columns
+        listed = value.tolist()
+        return listed if isinstance(listed, list | str | int | float | None) else str(listed)
+    if hasattr(value, "columns") and hasattr(
+        value, "to_dict"
+    ):  # iterating a data frame gives only its header
+        return value.to_dict("records")
+    if isinstance(value, Iterable):
+        return value
+    if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
+        return {name: item for name, item in vars(value).items() if not name.startswith("_")}
+    return str(value)
