@@ -42,3 +42,11 @@ class ModelError(ClaimwatchError):
 
 class BrokerError(ClaimwatchError):
     """Kafka cannot be reached, or refuses what we need."""
+
+
+class ServerError(ClaimwatchError):
+    """The HTTP server cannot listen."""
+
+
+class BusyError(ClaimwatchError):
+    """Too many checks are waiting. The same check may succeed shortly."""

@@ -1,0 +1,68 @@
+"""Structured logs, one line an entry. They hold no customer's text and no secret.
+
+Pass fields as `extra`. An exception is logged by its type and its frames: its message may quote an event.
+"""
+
+import json
+import logging
+import sys
+import traceback
+from datetime import UTC, datetime
+from typing import Any
+
+from claimwatch.settings.service import ServiceSettings
+
+_STANDARD = {*logging.makeLogRecord({}).__dict__, "message"}
+_REPEAT_SECONDS = 30
+
+
+def configure_logs(settings: ServiceSettings) -> None:
+    """Send all of this process's logs to stderr."""
+    as_text = settings.log_format == "text" or (settings.log_format == "auto" and sys.stderr.isatty())
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Formatter(as_text))
+    handler.addFilter(_Repeats())
+    level = logging.getLevelNamesMapping()[settings.log_level.upper()]
+    # Libraries stay at warnings whatever the level: below that, aiokafka and Faust print whole records.
+    logging.basicConfig(handlers=[handler], level=max(level, logging.WARNING), force=True)
+    logging.getLogger("claimwatch").setLevel(level)
+
+
+class _Formatter(logging.Formatter):
+    def __init__(self, as_text: bool) -> None:
+        super().__init__()
+        self._as_text = as_text
+
+    def format(self, record: logging.LogRecord) -> str:
+        moment = datetime.fromtimestamp(record.created, UTC)
+        time = moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        fields: dict[str, Any] = {
+            name: value for name, value in vars(record).items() if name not in _STANDARD
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            fields["exception"] = type(error).__name__
+            frames = traceback.extract_tb(error.__traceback__)
+            fields["frames"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+        level, message = record.levelname.lower(), record.getMessage()
+        if self._as_text:
+            pairs = (f"{name}={json.dumps(value, default=str)}" for name, value in fields.items())
+            return " ".join((time, f"{level:<7}", json.dumps(message)[1:-1], *pairs))
+        entry = {"time": time, "level": level, "logger": record.name, "message": message, **fields}
+        return json.dumps(entry, default=str)
+
+
+class _Repeats(logging.Filter):
+    """Thins out libraries' messages: in an outage, aiokafka repeats each one ten times a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._last_shown: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("claimwatch"):
+            return True
+        place = (record.pathname, record.lineno)
+        if record.created - self._last_shown.get(place, 0) < _REPEAT_SECONDS:
+            return False
+        self._last_shown[place] = record.created
+        return True

@@ -1,0 +1,57 @@
+"""Settings for the Kafka worker."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from claimwatch.settings.kafka import KafkaSettings
+from claimwatch.settings.service import ServiceSettings
+
+
+class WorkerSettings(ServiceSettings, KafkaSettings):
+    """Worker"""
+
+    group: str = Field("claimwatch", min_length=1, description="The consumer group that shares the work.")
+    start_from: Literal["earliest", "latest"] | datetime = Field(
+        "earliest",
+        description="Where a new group starts: earliest, latest or a time such as 2026-01-05T10:00:00Z.",
+    )
+    topic_partitions: int = Field(6, ge=1, description="Partitions for a topic that has to be created.")
+    topic_replicas: int | None = Field(
+        None, ge=1, description="Replicas for a topic that has to be created. Default: one a broker, up to 3."
+    )
+    max_event_age: float | None = Field(
+        None, gt=0, description="Leave events older than this many seconds unchecked. Default: check all."
+    )
+    sample_rate: float = Field(1, ge=0, le=1, description="The share of Kafka keys whose events are checked.")
+    max_failures: int = Field(
+        100, ge=1, description="Stop once the checker has failed on this many events in a row."
+    )
+    drain_timeout: float = Field(
+        25, gt=0, description="Seconds to finish the events in hand at shutdown or at a rebalance."
+    )
+    stall_timeout: float = Field(
+        120, gt=0, description="Seconds with work and no progress after which /healthz fails."
+    )
+    session_timeout: float = Field(
+        15, ge=1, description="Seconds of silence after which Kafka gives a worker's partitions to others."
+    )
+    poll_interval: float = Field(
+        300,
+        ge=1,
+        description="Seconds with no room for another record after which a worker leaves the group.",
+    )
+
+    @field_validator("start_from", mode="before")
+    @classmethod
+    def _read_start(cls, start: Any) -> Any:
+        if start in ("earliest", "latest"):
+            return start
+        try:
+            moment = start if isinstance(start, datetime) else datetime.fromisoformat(str(start))
+        except ValueError:
+            moment = None
+        if moment is None or moment.tzinfo is None:
+            raise ValueError("write earliest, latest or a time with its zone, such as 2026-01-05T10:00:00Z")
+        return moment

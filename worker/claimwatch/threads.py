@@ -1,0 +1,44 @@
+"""Blocking work, off the event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import Future
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+class WorkThread:
+    """One thread that runs calls in turn. Unlike an executor's, it cannot keep the process from exiting."""
+
+    def __init__(self, name: str) -> None:
+        self._calls: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._thread = Thread(target=self._work, name=name, daemon=True)
+        self._thread.start()
+
+    @property
+    def alive(self) -> bool:
+        return self._thread.is_alive()
+
+    def run(self, call: Callable[[], T]) -> asyncio.Future[T]:
+        outcome: Future[T] = Future()
+        self._calls.put((call, outcome))
+        return asyncio.wrap_future(outcome)
+
+    def retire(self) -> None:
+        """Let the thread end once its calls have returned."""
+        self._calls.put(None)
+
+    def _work(self) -> None:
+        for call, outcome in iter(self._calls.get, None):
+            if not outcome.set_running_or_notify_cancel():
+                continue
+            try:
+                outcome.set_result(call())
+            except Exception as error:
+                outcome.set_exception(error)
+            except BaseException as error:
+                # A panic in a Rust extension is no Exception, and would otherwise stop the event loop.
+                outcome.set_exception(RuntimeError(type(error).__name__))
