@@ -4,7 +4,6 @@ import io
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
 
 from claimwatch.errors import EventError, UsageError
 from claimwatch.events.event import Event
@@ -25,48 +24,39 @@ def read_records(path: Path | str, settings: InputSettings) -> Iterator[Record]:
     A file that cannot be opened raises `UsageError` at the call, and one in no known format at the first
     record. A bad record carries its error, and the rest follow.
     """
-    if str(path) == STDIN:
-        return _records(cast(io.BufferedReader, sys.stdin.buffer), "standard input", settings)
+    name = "standard input" if str(path) == STDIN else str(path)
     try:
-        stream = Path(path).open("rb")  # noqa: SIM115 (the generator closes it)
+        stream = _open_stdin() if str(path) == STDIN else Path(path).open("rb")  # noqa: SIM115
     except OSError as error:
-        raise UsageError(f"cannot read {path}: {error.strerror}; give a file of events, or -") from None
-    return _closing(stream, _records(stream, str(path), settings))
+        raise UsageError(f"cannot read {name}: {error.strerror}; give a file of events, or -") from None
+    return _records(stream, name, settings)
 
 
 def read_events(path: Path | str, settings: InputSettings) -> Iterator[Event | EventError]:
     """For each record, its event, or an error whose message starts with the line."""
-    return (_event_or_error(record, settings) for record in read_records(path, settings))
+    return (record.event_or_error(settings) for record in read_records(path, settings))
 
 
-def _event_or_error(record: Record, settings: InputSettings) -> Event | EventError:
+def _open_stdin() -> io.BufferedReader:
+    # Our own reader: Python aborts on exit if a thread is still waiting inside `sys.stdin`.
     try:
-        return record.to_event(settings)
-    except EventError as error:
-        return error
-
-
-def _closing(stream: io.BufferedReader, records: Iterator[Record]) -> Iterator[Record]:
-    with stream:
-        yield from records
+        return open(sys.stdin.fileno(), "rb", closefd=False)
+    except io.UnsupportedOperation:  # a caller has put a buffer in its place
+        return io.BufferedReader(io.BytesIO(sys.stdin.buffer.read()))
 
 
 def _records(stream: io.BufferedReader, name: str, settings: InputSettings) -> Iterator[Record]:
-    if not hasattr(stream, "peek"):
-        stream = io.BufferedReader(cast(io.RawIOBase, stream))
     try:
-        if what := binary_format(stream.peek(8)):
-            raise UsageError(f"{name} is {what}; unpack it, or save it as JSON Lines or CSV")
-        lines = Lines(stream, settings)
-        try:
+        with stream:
+            if what := binary_format(stream.peek(8)):
+                raise UsageError(f"{name} is {what}; unpack it, or save it as JSON Lines or CSV")
+            lines = Lines(stream, settings)
             for number, (line, row) in enumerate(_rows(lines, name, settings), start=1):
                 yield (
                     Record(number, line, error=row)
                     if isinstance(row, EventError)
                     else Record(number, line, row)
                 )
-        finally:
-            lines.detach()
     except OSError as error:
         raise UsageError(f"cannot read {name}: {error.strerror}") from None
     except UnicodeError:  # a UTF-16 or UTF-32 decoder that finds no byte order mark

@@ -72,10 +72,6 @@ class Lines:
         while not piece.text.endswith("\n"):
             piece = next(self, Piece(piece.line, "\n"))
 
-    def detach(self) -> None:
-        """Leave the stream open for its owner."""
-        self._text.detach()
-
 
 def check_text(text: str, settings: InputSettings) -> None:
     """Raise an `EventError` if a record's text is too long or was not wholly decoded."""

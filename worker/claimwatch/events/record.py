@@ -40,6 +40,12 @@ class Record:
         except EventError as error:
             raise EventError(error.reason, f"line {self.line}: {error}") from None
 
+    def event_or_error(self, settings: InputSettings) -> Event | EventError:
+        try:
+            return self.to_event(settings)
+        except EventError as error:
+            return error
+
     def stand_in(self, settings: InputSettings) -> Event:
         """An empty event with this record's id and labels, for the verdict on a record that is refused."""
         own_id, labels = identify(self.fields, settings)

@@ -1,0 +1,244 @@
+"""Which language an event is in. The benefit of the doubt goes to English, and only a sample is read."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
+
+from pydantic import JsonValue
+
+from claimwatch.events.event import Event
+
+ENGLISH = "en"
+
+_T = TypeVar("_T")
+
+_MAX_PASSAGES = 12
+_WINDOWS = 4
+_WINDOW_LENGTH = 400
+
+# Frequent in English and rare elsewhere. Most English is settled by these, with the classifier unloaded.
+_ENGLISH_WORDS = frozenset(
+    [
+        "the",
+        "and",
+        "you",
+        "your",
+        "with",
+        "that",
+        "this",
+        "these",
+        "they",
+        "their",
+        "there",
+        "it",
+        "its",
+        "are",
+        "were",
+        "has",
+        "have",
+        "been",
+        "be",
+        "can",
+        "cannot",
+        "will",
+        "would",
+        "should",
+        "could",
+        "not",
+        "from",
+        "our",
+        "what",
+        "which",
+        "when",
+        "how",
+        "who",
+        "she",
+        "his",
+        "about",
+        "after",
+        "within",
+        "please",
+        "yes",
+        "sorry",
+        "thanks",
+        "thank",
+        "hello",
+        "it's",
+        "i'm",
+        "don't",
+        "can't",
+    ]
+)
+# English too, but common in another language: they count only beside one of the words above.
+_SHARED_WORDS = frozenset(
+    ["is", "of", "to", "for", "in", "on", "at", "by", "as", "an", "a", "i", "we", "was", "or", "do"]
+)
+_ENGLISH_SHARE = 0.2
+_MIN_WORDS = 4
+_MIN_PROBABILITY = 0.3
+_ODDS_AGAINST_ENGLISH = 20
+# The classifier's labels that English or Chinese text falls into by accident.
+_ALIASES = {"pcm": ENGLISH, "zxx": ENGLISH, "wuu": "zh", "yue": "zh"}
+
+_FENCED_CODE = re.compile(r"```.*?(```|\Z)", re.DOTALL)
+_NOT_LANGUAGE = re.compile(r'`[^`\n]*`|</?\w[^<>\n]*>|"\w+"\s*:|(?<![!-~])[!-~]*?(://|[@_=\\])[!-~]*')
+_SEGMENT = re.compile(r".+?(?:[.!?…](?=[\s\"]|$)|[。！？]|$)", re.MULTILINE)
+_LATIN = "a-zA-ZÀ-ÖØ-öø-ɏḀ-ỿ"
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+_LATIN_WORD = re.compile(rf"(?<![{_LATIN}\d])[{_LATIN}]+(?:'[{_LATIN}]+)?(?![{_LATIN}\d])")
+# Where words are not spaced, two characters count as one.
+_OTHER_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W\d_{_LATIN}{_UNSPACED}]{{2,}}")
+_SENTENCE_END = re.compile(r"[.!?…]\W*$")
+_LIST_ENTRY = re.compile(r"\||(:|\s[-–—]|\.\.|\()\s*\W?\d[\d.,]*\W*$|\d\W?\s*[€$£]?\s*(?<![.!?])$")
+
+_loading = Lock()
+
+
+def detect_language(text: str) -> str | None:
+    """The ISO 639 code of the language of most of the text, or None if it is too short or is not prose."""
+    votes = _votes(text)
+    language, words = max(votes.items(), key=lambda vote: vote[1], default=(None, 0))
+    foreign = votes.total() - votes[ENGLISH] - votes[None]
+    if foreign > votes.total() / 2:
+        return _commonest_foreign(votes)
+    return ENGLISH if votes[ENGLISH] else language if words > votes.total() / 2 else None
+
+
+def foreign_language(event: Event) -> str | None:
+    """The language of the reply, or else of most of the context, if that is not English."""
+    reply = detect_language(event.response)
+    if reply not in (ENGLISH, None):
+        return reply
+    texts = [_text_of(passage.content) for passage in _spread(event.context, _MAX_PASSAGES)]
+    passages: Counter[str | None] = Counter()
+    lengths: Counter[str | None] = Counter()
+    for text in texts:
+        if language := detect_language(text):
+            passages[language] += 1
+            lengths[language] += len(text)
+    lead = passages.total() - 2 * passages[ENGLISH]
+    if lead > 0 or (lead == 0 and lengths[ENGLISH] < lengths.total() / 5):
+        return _commonest_foreign(passages)
+    return None if reply == ENGLISH else _by_agreement(event, "" if passages else " ".join(texts))
+
+
+def _by_agreement(event: Event, context: str) -> str | None:
+    """A reply too short to judge alone is foreign if what surrounds it points to the same language."""
+    reply = _clean(event.response[:_WINDOW_LENGTH])
+    for other in (event.question or "", context):
+        other = _clean(other[:_WINDOW_LENGTH])
+        if (
+            not _LATIN_WORD.search(reply)
+            or not other.strip()
+            or _is_plain_english(_words(f"{reply} {other}"))
+        ):
+            continue
+        language = _classify(f"{reply} {other}")
+        if (
+            language not in (ENGLISH, None)
+            and _is_sentence(other.strip(), 2)
+            and _ranking(reply)[0][0] == language
+        ):
+            return language
+    return None
+
+
+def _commonest_foreign(votes: Counter[str | None]) -> str | None:
+    return next((language for language, _ in votes.most_common() if language not in (ENGLISH, None)), None)
+
+
+def _votes(text: str) -> Counter[str | None]:
+    """Words by language. None holds those of names, lists and fragments, which any language may quote."""
+    votes: Counter[str | None] = Counter()
+    for window in map(_clean, _windows(_FENCED_CODE.sub(" ", text))):
+        for segment in _SEGMENT.findall(window):
+            latin, other = _words(segment), _OTHER_WORD.findall(segment)
+            if latin or other:
+                votes[_segment_language(segment.strip(), latin, other)] += len(latin) + len(other)
+    return votes
+
+
+def _segment_language(segment: str, latin: list[str], other: list[str]) -> str | None:
+    if _is_plain_english(latin) and len(other) <= 3 * len(latin):
+        return ENGLISH
+    if other and len(other) > sum(word.islower() for word in latin):
+        if latin and _LIST_ENTRY.search(segment):
+            return None
+        return next(code for code, _ in _ranking(" ".join(other)) if code != ENGLISH)
+    if not _is_sentence(segment, _MIN_WORDS):
+        return None
+    return _classify(segment)
+
+
+def _is_sentence(segment: str, min_words: int) -> bool:
+    words = _words(segment)
+    common = len(words) if segment.isupper() else 1 + sum(word.islower() for word in words[1:])
+    commas = segment.count(",") + segment.count(";")
+    if _LIST_ENTRY.search(segment) or (commas >= 2 and len(words) <= 3 * (commas + 1)):
+        return False
+    return common >= min_words + (0 if _SENTENCE_END.search(segment) else 1) and common >= len(words) / 2
+
+
+def _is_plain_english(words: list[str]) -> bool:
+    lowered = [word.lower() for word in words]
+    own = sum(word in _ENGLISH_WORDS for word in lowered)
+    shared = sum(word in _SHARED_WORDS for word in lowered)
+    return own > 0 and own + min(shared, 2 * own) >= _ENGLISH_SHARE * len(words)
+
+
+def _classify(text: str) -> str | None:
+    ranking = _ranking(text)
+    language, probability = ranking[0]
+    floor = max(_MIN_PROBABILITY, _ODDS_AGAINST_ENGLISH * dict(ranking)[ENGLISH])
+    return language if language == ENGLISH or probability >= floor else None
+
+
+def _ranking(text: str) -> list[tuple[str, float]]:
+    with _loading:
+        classifier = _classifier()
+    probabilities: dict[str, float] = {}
+    for label, probability in classifier.rank(text):
+        code = _ALIASES.get(label, label)
+        probabilities[code] = probabilities.get(code, 0.0) + probability
+    return sorted(probabilities.items(), key=lambda item: -item[1])
+
+
+@cache
+def _classifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+
+
+def _words(text: str) -> list[str]:
+    return _LATIN_WORD.findall(text)
+
+
+def _clean(text: str) -> str:
+    return _NOT_LANGUAGE.sub(" ", text.replace("’", "'").replace("\\n", "\n"))
+
+
+def _windows(text: str) -> list[str]:
+    if len(text) <= _WINDOWS * _WINDOW_LENGTH:
+        return [text]
+    stride = (len(text) - _WINDOW_LENGTH) // (_WINDOWS - 1)
+    return [text[index * stride :][:_WINDOW_LENGTH] for index in range(_WINDOWS)]
+
+
+def _spread(items: Sequence[_T], count: int) -> Sequence[_T]:
+    return items if len(items) <= count else [items[index * len(items) // count] for index in range(count)]
+
+
+def _text_of(content: JsonValue) -> str:
+    return "\n".join(_strings(content))
+
+
+def _strings(value: JsonValue) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,146 @@
+"""The readable view of verdicts, and the one way by which users' text may reach a terminal."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from claimwatch.events.event import Event
+from claimwatch.verdict import Rewrite, Span, Status, Triplet, Verdict
+
+# C0 and C1 controls, line separators, the marks that reorder text, and lone surrogates.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_STATUS_STYLES: dict[Status, str] = {
+    "flagged": "bold red",
+    "grounded": "bold green",
+    "no_claims": "bold blue",
+    "unchecked": "bold yellow",
+}
+_FAULT_STYLE = "bold underline red"
+_OPEN_MARK, _CLOSE_MARK = "[[", "]]"
+_HEADING_WIDTH = len("contradicted")
+_INDENT = 2
+
+_Row = tuple[str, Text]
+
+
+def safe_text(text: str, *, multiline: bool = False) -> str:
+    """The text with each control character spelled out, such as `\\x1b`.
+
+    A tab becomes a space, and so does a line break unless `multiline`. Hand the result to Rich as a
+    `Text`, or it will be read as markup.
+    """
+    text = text.replace("\r\n", "\n").replace("\t", " ")
+    lines = (_UNSAFE.sub(lambda match: ascii(match[0])[1:-1], line) for line in text.split("\n"))
+    return ("\n" if multiline else " ").join(lines)
+
+
+def safe_json(line: str) -> str:
+    """One line of JSON, of the same value, with the controls that JSON allows raw escaped too."""
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
+
+
+class TerminalReport:
+    """Prints each verdict at once: in colour on a terminal, and else in plain lines with [[marks]]."""
+
+    def __init__(self, output: TextIO) -> None:
+        self._output = output
+        self._console = Console(file=output, highlight=False)
+        self._plain = self._console.color_system is None or self._console.no_color
+
+    def show(self, event: Event, verdict: Verdict) -> None:
+        rows = list(self._rows(event, verdict))
+        if self._plain:
+            print(_title(verdict).plain, *_plain_lines(rows), "", sep="\n", file=self._output, flush=True)
+            return
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(style="dim", no_wrap=True, min_width=_INDENT + _HEADING_WIDTH)
+        grid.add_column(overflow="fold")
+        for heading, text in rows:
+            grid.add_row(" " * _INDENT + heading, text)
+        self._console.print(_title(verdict), grid, "")
+
+    def summarise(self, statuses: Counter[Status]) -> None:
+        total = statuses.total()
+        counts = ", ".join(f"{statuses[status]} {status}" for status in _STATUS_STYLES if statuses[status])
+        line = f"{total} {'reply' if total == 1 else 'replies'}: {counts}" if total else "No events."
+        print(line, file=self._output, flush=True)
+
+    def _rows(self, event: Event, verdict: Verdict) -> Iterator[_Row]:
+        if event.question:
+            yield "question", Text(safe_text(event.question))
+        if event.response:
+            spans = (triplet.span for triplet in verdict.flagged_triplets if triplet.span)
+            yield "reply", self._highlighted(event.response, spans)
+        for triplet in verdict.flagged_triplets:
+            yield from _fault_rows(triplet)
+        if verdict.rewrite:
+            yield from _rewrite_rows(verdict.rewrite)
+
+    def _highlighted(self, response: str, spans: Iterable[Span]) -> Text:
+        text, position = Text(), 0
+        for start, end in _merged(spans):
+            fault = safe_text(response[start:end], multiline=True)
+            text.append(safe_text(response[position:start], multiline=True))
+            text.append(f"{_OPEN_MARK}{fault}{_CLOSE_MARK}" if self._plain else fault, _FAULT_STYLE)
+            position = end
+        return text.append(safe_text(response[position:], multiline=True))
+
+
+def _merged(spans: Iterable[Span]) -> list[Span]:
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _title(verdict: Verdict) -> Text:
+    supported = sum(not triplet.flagged for triplet in verdict.triplets)
+    details = [
+        verdict.reason,
+        None if verdict.score is None else f"score {verdict.score:.2f}",
+        f"{supported} of {len(verdict.triplets)} claims pass" if verdict.triplets else None,
+        f"action {verdict.action}{' (shadow)' if verdict.shadow else ''}",
+        *(f"{name}={value}" for name, value in verdict.labels.items()),
+    ]
+    return Text.assemble(
+        (verdict.status.upper(), _STATUS_STYLES[verdict.status]),
+        "  ",
+        (safe_text(verdict.id), "bold"),
+        "  ",
+        (safe_text(", ".join(filter(None, details))), "dim"),
+    )
+
+
+def _fault_rows(triplet: Triplet) -> Iterator[_Row]:
+    yield triplet.label, Text.assemble((safe_text(triplet.claim), "red"), (f"  ({triplet.score:.2f})", "dim"))
+    if triplet.subject is not None:
+        parts = filter(None, (triplet.subject, triplet.relation, triplet.object))
+        yield "  triplet", Text(safe_text(" | ".join(parts)))
+    if triplet.location is not None:
+        yield "  at", Text(safe_text(triplet.location))
+    for evidence in triplet.evidence:
+        name = safe_text(evidence.id or f"passage {evidence.passage}")
+        yield "  evidence", Text.assemble((f"{name}: ", "cyan"), safe_text(evidence.text))
+
+
+def _rewrite_rows(rewrite: Rewrite) -> Iterator[_Row]:
+    yield rewrite.outcome, Text(safe_text(rewrite.text, multiline=True), "green")
+    for edit in rewrite.edits:
+        change = Text(f'"{safe_text(edit.before)}"')
+        if edit.kind == "replace":
+            change.append(f' -> "{safe_text(edit.after)}"', "green")
+        yield f"  {edit.kind}", change
+
+
+def _plain_lines(rows: Iterable[_Row]) -> Iterator[str]:
+    for heading, text in rows:
+        for number, line in enumerate(text.plain.split("\n")):
+            yield f"{'':{_INDENT}}{'' if number else heading:{_HEADING_WIDTH}} {line}".rstrip()
