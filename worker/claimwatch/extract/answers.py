@@ -1,0 +1,93 @@
+"""Make a short answer ("Yes.", "30 days") into a full claim, with the words of the question."""
+
+import re
+
+from claimwatch.extract.chatter import assertion
+from claimwatch.extract.draft import Draft, as_sentence, own_stretches
+from claimwatch.extract.parser import Word
+from claimwatch.extract.questions import AUXILIARIES, BE, Question
+from claimwatch.extract.statement import Claim
+from claimwatch.extract.traced import Traced
+
+_YES = r"yes|yeah|yep|correct|that['’]s (?:right|correct)|absolutely|definitely|certainly|of course|sure"
+_NO = (
+    r"no|nope|not at all"
+    r"|(?:unfortunately|sadly|i['’]m afraid|absolutely|definitely|certainly|of course),? not"
+)
+_BREAK = r"(?:[.!]*$|[,;:] | ?[–—] ?| - )"
+_ECHO = (
+    r"(?P<subject>you|it|they|we|he|she|there|i)"
+    rf"(?P<verb>(?: (?:{'|'.join(AUXILIARIES)}|ca|wo)|['’](?:s|re))(?:n['’]t| ?not)?)"
+)
+_POLAR = re.compile(
+    rf"(?P<apology>(?:(?:unfortunately|sadly|sorry|i['’]m sorry),? )?)"
+    rf"(?:(?P<no>{_NO})|(?P<yes>{_YES}))(?:,? {_ECHO})?(?P<end>{_BREAK})",
+    re.IGNORECASE,
+)
+_BARE_ECHO = re.compile(rf"{_ECHO}(?P<end>{_BREAK})", re.IGNORECASE)
+_WORD = re.compile(r"[^\W_]{4,}")
+_LONGEST_SHORT_ANSWER = 8
+
+
+def may_be_yes_or_no(sentence: Traced) -> bool:
+    return bool(_POLAR.match(sentence.text) or _BARE_ECHO.match(sentence.text))
+
+
+def yes_or_no(sentence: Traced, question: Question) -> Draft | None:
+    """ "No, sorry" as "No, you can not pay by cheque", or None if the sentence needs no such help."""
+    match = _POLAR.match(sentence.text) or _BARE_ECHO.match(sentence.text)
+    if not match or not question.is_polar:
+        return None
+    start = len(match.groupdict().get("apology", ""))
+    said, rest = sentence[start : match.start("end")], assertion(sentence[match.end() :])
+    if _restates(rest.text, question):
+        return None
+    lead, triplet = _stated(sentence, match, question) if question.subject else (said, None)
+    text = as_sentence(lead.text if triplet else question.lead + said.text)
+    subject, relation, object_ = triplet or (None, None, None)
+    claim = Claim(subject, relation, object_, text, said.span, own_stretches(lead))
+    ending = sentence[slice(*match.span("end"))] if rest or match.end() == len(sentence) else "."
+    lead += ending
+    return Draft((said + ending + rest).span, rest, lead, len(lead), (claim,))
+
+
+def is_short_answer(draft: Draft, words: list[Word]) -> bool:
+    """Whether the draft is a bare phrase, with no verb to make it a sentence or an instruction."""
+    if draft.lead or draft.is_code or draft.body.word_count > _LONGEST_SHORT_ANSWER:
+        return False
+    has_verb = any(word.tag in ("VB", "VBZ", "VBP", "VBD", "MD") for word in words)
+    return not has_verb and not draft.body.text.endswith(":")
+
+
+def _restates(rest: str, question: Question) -> bool:
+    """Whether the words after "Yes," already say what was asked."""
+    asked = {word[:5] for word in _WORD.findall(question.text.lower().partition(" ")[2])}
+    said = {word[:5] for word in _WORD.findall(rest.lower())}
+    return bool(asked) and len(asked & said) >= 0.6 * len(asked)
+
+
+def _stated(
+    sentence: Traced, match: re.Match[str], question: Question
+) -> tuple[Traced, tuple[str, str, str] | None]:
+    """The answer with the question's words filled in, and its triplet."""
+    start = len(match.groupdict().get("apology", ""))
+    said = sentence[start : match.start("end")]
+    if not match["verb"]:
+        verb = question.auxiliary + (" not" if match["no"] else "")
+        verb = "cannot" if verb in ("can not", "could not") else verb
+        stated = said + f", {question.subject} {verb} {question.predicate}".rstrip()
+        return stated, (question.subject, verb, question.predicate)
+    verb = match["verb"].strip()
+    if _family(verb) != _family(question.auxiliary):
+        return said, None
+    subject = match["subject"]
+    if subject.lower() in ("it", "they") and match["verb"][0] == " " and question.subject != subject.lower():
+        subject = question.subject
+        said = sentence[start : match.start("subject")] + subject + sentence[slice(*match.span("verb"))]
+    return said + f" {question.predicate}".rstrip(), (subject, verb, question.predicate)
+
+
+def _family(auxiliary: str) -> str:
+    """Auxiliaries of one family take the same form of verb after them."""
+    stem = re.sub(r"n['’]t$| ?not$", "", auxiliary.lower())
+    return "be" if stem in BE or stem[0] in "'’" else "have" if stem in ("has", "have") else "modal"
