@@ -19,80 +19,35 @@ _MAX_PASSAGES = 12
 _WINDOWS = 4
 _WINDOW_LENGTH = 400
 
-# Frequent in English and rare elsewhere. Most English is settled by these, with the classifier unloaded.
-_ENGLISH_WORDS = frozenset(
-    [
-        "the",
-        "and",
-        "you",
-        "your",
-        "with",
-        "that",
-        "this",
-        "these",
-        "they",
-        "their",
-        "there",
-        "it",
-        "its",
-        "are",
-        "were",
-        "has",
-        "have",
-        "been",
-        "be",
-        "can",
-        "cannot",
-        "will",
-        "would",
-        "should",
-        "could",
-        "not",
-        "from",
-        "our",
-        "what",
-        "which",
-        "when",
-        "how",
-        "who",
-        "she",
-        "his",
-        "about",
-        "after",
-        "within",
-        "please",
-        "yes",
-        "sorry",
-        "thanks",
-        "thank",
-        "hello",
-        "it's",
-        "i'm",
-        "don't",
-        "can't",
-    ]
+# Frequent in English and rare elsewhere. On short text they are surer than the classifier.
+_ENGLISH_WORD = re.compile(
+    "the|and|you|your|with|that|this|these|they|their|there|it|its|were|have|been|cannot|would|should|could"
+    "|not|from|our|what|which|when|how|who|she|his|about|within|please|yes|sorry|thanks?|hello"
+    "|it's|i'm|don't|can't"
 )
 # English too, but common in another language: they count only beside one of the words above.
-_SHARED_WORDS = frozenset(
-    ["is", "of", "to", "for", "in", "on", "at", "by", "as", "an", "a", "i", "we", "was", "or", "do"]
-)
+_SHARED_WORD = re.compile("is|of|to|for|in|on|at|by|as|an|a|i|we|was|or|do|are|be|can|will|has|after")
 _ENGLISH_SHARE = 0.2
+# A word of a list or a heading counts this much against the words of foreign sentences.
+_FRAGMENT_WEIGHT = 0.5
 _MIN_WORDS = 4
+_SHORT_SENTENCE = 10
 _MIN_PROBABILITY = 0.3
+_DOUBT_PER_SHARED_WORD = 0.2
 _ODDS_AGAINST_ENGLISH = 20
 # The classifier's labels that English or Chinese text falls into by accident.
 _ALIASES = {"pcm": ENGLISH, "zxx": ENGLISH, "wuu": "zh", "yue": "zh"}
 
 _FENCED_CODE = re.compile(r"```.*?(```|\Z)", re.DOTALL)
 _NOT_LANGUAGE = re.compile(r'`[^`\n]*`|</?\w[^<>\n]*>|"\w+"\s*:|(?<![!-~])[!-~]*?(://|[@_=\\])[!-~]*')
-_SEGMENT = re.compile(r".+?(?:[.!?…](?=[\s\"]|$)|[。！？]|$)", re.MULTILINE)
+_SEGMENT = re.compile(r".+?(?:[.!?…](?=[\s\"]|$)|[。！？]|\n|\Z)")
 _LATIN = "a-zA-ZÀ-ÖØ-öø-ɏḀ-ỿ"
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 _LATIN_WORD = re.compile(rf"(?<![{_LATIN}\d])[{_LATIN}]+(?:'[{_LATIN}]+)?(?![{_LATIN}\d])")
 # Where words are not spaced, two characters count as one.
 _OTHER_WORD = re.compile(rf"[{_UNSPACED}]{{1,2}}|[^\W\d_{_LATIN}{_UNSPACED}]{{2,}}")
 _SENTENCE_END = re.compile(r"[.!?…]\W*$")
-_LIST_ENTRY = re.compile(r"\||(:|\s[-–—]|\.\.|\()\s*\W?\d[\d.,]*\W*$|\d\W?\s*[€$£]?\s*(?<![.!?])$")
+_LIST_ENTRY = re.compile(r"\||(:|\s[-–—]|\.\.|\()\s*\W?\d[\d.,]*\W*$|\d ?[€$£]? *\n")
 
 _loading = Lock()
 
@@ -100,11 +55,9 @@ _loading = Lock()
 def detect_language(text: str) -> str | None:
     """The ISO 639 code of the language of most of the text, or None if it is too short or is not prose."""
     votes = _votes(text)
-    language, words = max(votes.items(), key=lambda vote: vote[1], default=(None, 0))
-    foreign = votes.total() - votes[ENGLISH] - votes[None]
-    if foreign > votes.total() / 2:
+    if votes.total() - votes[ENGLISH] - votes[None] > votes[ENGLISH] + votes[None] * _FRAGMENT_WEIGHT:
         return _commonest_foreign(votes)
-    return ENGLISH if votes[ENGLISH] else language if words > votes.total() / 2 else None
+    return ENGLISH if votes[ENGLISH] else None
 
 
 def foreign_language(event: Event) -> str | None:
@@ -157,7 +110,7 @@ def _votes(text: str) -> Counter[str | None]:
         for segment in _SEGMENT.findall(window):
             latin, other = _words(segment), _OTHER_WORD.findall(segment)
             if latin or other:
-                votes[_segment_language(segment.strip(), latin, other)] += len(latin) + len(other)
+                votes[_segment_language(segment, latin, other)] += len(latin) + len(other)
     return votes
 
 
@@ -175,24 +128,33 @@ def _segment_language(segment: str, latin: list[str], other: list[str]) -> str |
 
 def _is_sentence(segment: str, min_words: int) -> bool:
     words = _words(segment)
-    common = len(words) if segment.isupper() else 1 + sum(word.islower() for word in words[1:])
+    common = words if segment.isupper() else [word for word in words if word.islower()]
     commas = segment.count(",") + segment.count(";")
     if _LIST_ENTRY.search(segment) or (commas >= 2 and len(words) <= 3 * (commas + 1)):
         return False
-    return common >= min_words + (0 if _SENTENCE_END.search(segment) else 1) and common >= len(words) / 2
+    if len(words) < min_words + (0 if _SENTENCE_END.search(segment) else 1):
+        return False
+    # Names are capitalised words joined by particles. German capitalises nouns too, but has verbs.
+    return len(common) >= len(words) - 1 or any(len(word) > 3 for word in common)
 
 
 def _is_plain_english(words: list[str]) -> bool:
     lowered = [word.lower() for word in words]
-    own = sum(word in _ENGLISH_WORDS for word in lowered)
-    shared = sum(word in _SHARED_WORDS for word in lowered)
+    own = sum(bool(_ENGLISH_WORD.fullmatch(word)) for word in lowered)
+    shared = sum(bool(_SHARED_WORD.fullmatch(word)) for word in lowered)
+    if any(map(_ENGLISH_WORD.fullmatch, lowered[:2])) and len(words) <= _SHORT_SENTENCE:
+        return True
     return own > 0 and own + min(shared, 2 * own) >= _ENGLISH_SHARE * len(words)
 
 
 def _classify(text: str) -> str | None:
     ranking = _ranking(text)
     language, probability = ranking[0]
-    floor = max(_MIN_PROBABILITY, _ODDS_AGAINST_ENGLISH * dict(ranking)[ENGLISH])
+    shared = sum(bool(_SHARED_WORD.fullmatch(word.lower())) for word in _words(text))
+    floor = max(
+        _MIN_PROBABILITY + _DOUBT_PER_SHARED_WORD * min(shared, 2),
+        _ODDS_AGAINST_ENGLISH * dict(ranking)[ENGLISH],
+    )
     return language if language == ENGLISH or probability >= floor else None
 
 

@@ -141,6 +141,7 @@ def _triplets(node: Node) -> tuple[tuple[str, str, str], ...] | None:
 
 
 def _triplet(node: Node) -> tuple[str, str, str]:
+    node = node.get("triplet") or node  # as RefChecker writes them
     if isinstance(node.value, dict):
         parts = [node.get("subject", "head"), node.get("relation", "predicate"), node.get("object", "tail")]
     else:
