@@ -1,7 +1,29 @@
-"""Settings for turning probabilities into a status."""
+"""Settings for choosing evidence, and for turning probabilities into a status."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
 
 from claimwatch.settings.base import Settings
 
 
-class JudgingSettings(Settings):
+class EvidenceSettings(Settings):
+    """Evidence"""
+
+    evidence_tokens: int = Field(
+        512, ge=128, le=700, description="The most tokens of context in one pass of the model."
+    )
+    second_looks: int = Field(
+        1, ge=0, description="How many more passes over unread context a doubted claim gets."
+    )
+
+
+class JudgingSettings(EvidenceSettings):
     """Judging"""
+
+    rule: Literal["calibrated", "any"] = Field(
+        "calibrated", description="`any` is the paper's rule: flag each triplet whose raw score is over 0.5."
+    )
+    calibration: Path | None = Field(None, description="A file from `claimwatch calibrate`.")
+    exact_checks: bool = Field(True, description="Also compare numbers, dates, addresses and ids exactly.")

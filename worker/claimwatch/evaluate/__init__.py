@@ -1,0 +1,1 @@
+"""Labelled files → figures with intervals."""

@@ -1,0 +1,6 @@
+"""Context → snippets; a claim → the few that bear on it."""
+
+from claimwatch.evidence.index import Index
+from claimwatch.evidence.snippets import Snippet, cut_context, join_snippets
+
+__all__ = ["Index", "Snippet", "cut_context", "join_snippets"]

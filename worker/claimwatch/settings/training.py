@@ -1,0 +1,25 @@
+"""Settings for training an adapter."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from claimwatch.settings.extraction import ExtractionSettings
+from claimwatch.settings.judging import EvidenceSettings
+from claimwatch.settings.model import ModelSettings
+
+
+class TrainingSettings(EvidenceSettings, ModelSettings, ExtractionSettings):
+    """Training"""
+
+    start_from: str = Field(
+        "verifier", description="An adapter to carry on from, or a stock DeBERTa-v3 model to adapt afresh."
+    )
+    epochs: float = Field(1, gt=0, description="How many times to go through the data.")
+    learning_rate: float = Field(2e-4, gt=0, description="The peak learning rate.")
+    rank: int = Field(16, ge=1, description="The LoRA rank of a fresh adapter.")
+    layers: int = Field(6, ge=1, description="How many upper layers a fresh adapter changes.")
+    arithmetic: Literal["float32", "bfloat16"] = Field(
+        "float32", description="bfloat16 is over twice as fast on a CPU that has it, and very slow on others."
+    )
+    seed: int = Field(0, description="Fixes the order of the data and the first weights.")

@@ -1,0 +1,1 @@
+"""Labelled events → a LoRA adapter with a token head. Needs the extra `train`."""

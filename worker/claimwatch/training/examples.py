@@ -1,0 +1,90 @@
+"""Labelled replies → the very passes that the checker would make, with a target for each token."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from claimwatch.evaluate.labelled import Fault, Labelled
+from claimwatch.extract import Extractor
+from claimwatch.extract.statement import SUPPLIED, Statement
+from claimwatch.nli.reading import LABELS
+from claimwatch.nli.tokens import PairTokenizer
+from claimwatch.verdict import Span
+from claimwatch.verify.windows import index_event, plan_windows
+
+SUPPORTED = LABELS.index("supported")
+ANY_FAULT = len(LABELS)
+IGNORED = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """`targets` and `statements` have an entry for each token in `rows`.
+
+    Without `located`, the reply has a fault that nobody marked, and the targets say only which tokens count.
+    """
+
+    ids: list[int]
+    rows: range
+    targets: list[int]
+    statements: list[int]
+    located: bool
+
+
+def make_examples(
+    row: Labelled,
+    extractor: Extractor,
+    tokenizer: PairTokenizer,
+    evidence_tokens: int,
+) -> Iterator[Example]:
+    """An example for each pass over the event that has something to teach."""
+    event, faults = row.event, row.faults
+    statements = dict(enumerate(extractor.extract(event.response, event.question)))
+    if not statements or not event.context:
+        return
+    windows = plan_windows(statements, index_event(event, tokenizer.count), tokenizer.count, evidence_tokens)
+    located = bool(faults) or not row.faulty
+    if not located and len(windows) > 1:
+        return
+    marks = {number: _mark(statement, faults) for number, statement in statements.items()}
+    for window in windows:
+        encoded = tokenizer.encode(window.pair)
+        places = list(window.place(encoded.offsets))
+        targets = [max(marks[number][start:end], default=IGNORED) for number, (start, end) in places]
+        if any(target != IGNORED for target in targets):
+            yield Example(encoded.ids, encoded.rows, targets, [number for number, _ in places], located)
+
+
+def _mark(statement: Statement, faults: tuple[Fault, ...]) -> list[int]:
+    """A target for each character. Only those that a claim answers for are ever scored, so only they count."""
+    marks = [IGNORED] * len(statement.text)
+    for claim in statement.claims:
+        for place in (place for start, end in claim.focus for place in range(start, end)):
+            origin = statement.origins[place]
+            # Words supplied for a short answer stand or fall with the answer.
+            stretch = claim.span if origin == SUPPLIED else (origin, origin + 1)
+            if origin == SUPPLIED and _has_own_words(statement, claim.focus):
+                continue
+            marks[place] = max((_target(f) for f in faults if _overlap(f.span, stretch)), default=SUPPORTED)
+    for fault in faults:
+        if _overlap(fault.span, statement.span) and max(marks) <= SUPPORTED:
+            # The faulty words are outside every focus, so some claim must take the blame.
+            blamed = [c for c in statement.claims if _overlap(fault.span, c.span)] or statement.claims
+            for start, end in blamed[0].focus:
+                marks[start:end] = [_target(fault)] * (end - start)
+    return marks
+
+
+def _has_own_words(statement: Statement, focus: tuple[Span, ...]) -> bool:
+    return any(
+        statement.origins[place] != SUPPLIED and statement.text[place].isalnum()
+        for start, end in focus
+        for place in range(start, end)
+    )
+
+
+def _target(fault: Fault) -> int:
+    return LABELS.index(fault.label) if fault.label else ANY_FAULT
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]

@@ -1,0 +1,1 @@
+"""Statements and evidence → what the model makes of each claim."""
