@@ -1,0 +1,81 @@
+"""Chooses the device, and opens ONNX Runtime sessions on it. CUDA never falls back to the CPU unasked."""
+
+import ctypes
+import logging
+import sys
+from pathlib import Path
+from typing import Literal
+
+import onnxruntime as ort
+
+from claimwatch.errors import ModelError
+from claimwatch.settings.model import Device
+
+log = logging.getLogger(__name__)
+
+_CUDA = "CUDAExecutionProvider"
+_ONLY_FATAL = 4
+_NO_GPU = "no NVIDIA GPU or driver was found"
+_TRIAL_GRAPH = '<ir_version: 9, opset_import: ["": 19]> trial (float[1] x) => (float[1] y) { y = Relu(x) }'
+
+
+def choose_device(wanted: Literal["auto", "cpu", "cuda"]) -> Device:
+    if wanted == "cpu":
+        return "cpu"
+    problem = _cuda_problem()
+    if not problem:
+        return "cuda"
+    if wanted == "cuda":
+        raise ModelError(f"cannot use --device cuda: {problem}; mend that, or use --device cpu")
+    if problem != _NO_GPU:
+        log.warning("The model runs on the CPU, though there is a GPU: %s.", problem)
+    return "cpu"
+
+
+def open_session(graph: Path | bytes, device: Device) -> ort.InferenceSession:
+    """A session that runs each call on the caller's thread, and may be shared between threads."""
+    options = ort.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _ONLY_FATAL  # Failures reach us as exceptions.
+    options.enable_mem_pattern = False  # It would keep a plan for each length of input.
+    cuda = (_CUDA, {"arena_extend_strategy": "kSameAsRequested"})
+    providers = [cuda] if device == "cuda" else ["CPUExecutionProvider"]
+    try:
+        session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        raise ModelError(
+            f"cannot load the model on {device}: {first_line(error)}; run `claimwatch model build --force`"
+        ) from None
+    if device == "cuda" and _CUDA not in session.get_providers():
+        raise ModelError("ONNX Runtime could not start CUDA; install the extra `gpu`, or use --device cpu")
+    return session
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def _cuda_problem() -> str | None:
+    if not _count_gpus():
+        return _NO_GPU
+    if _CUDA not in ort.get_available_providers():
+        return "this ONNX Runtime has no CUDA provider (onnxruntime-gpu has)"
+    from onnx.parser import parse_model
+
+    ort.preload_dlls()
+    try:
+        open_session(parse_model(_TRIAL_GRAPH).SerializeToString(), "cuda")
+    except ModelError:
+        return "the CUDA libraries do not load (the extra `gpu` installs them)"
+    return None
+
+
+def _count_gpus() -> int:
+    """Ask the driver itself: ONNX Runtime lists its CUDA provider on any machine."""
+    try:
+        driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        return 0
+    count = ctypes.c_int()
+    failed = driver.cuInit(0) or driver.cuDeviceGetCount(ctypes.byref(count))
+    return 0 if failed else count.value
