@@ -56,13 +56,13 @@ class _Repeats(logging.Filter):
 
     def __init__(self) -> None:
         super().__init__()
-        self._last_shown: dict[tuple[str, int], float] = {}
+        self._last_shown: dict[tuple[str, str], float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.startswith("claimwatch"):
             return True
-        place = (record.pathname, record.lineno)
-        if record.created - self._last_shown.get(place, 0) < _REPEAT_SECONDS:
+        kind = (record.name, str(record.msg)[:24])
+        if record.created - self._last_shown.get(kind, 0) < _REPEAT_SECONDS:
             return False
-        self._last_shown[place] = record.created
+        self._last_shown[kind] = record.created
         return True

@@ -31,6 +31,7 @@ class KafkaSettings(Settings):
     dead_letter_topic: Topic = Field(
         "chat.dead-letters", description="The topic of records that could not be checked."
     )
+    group: str = Field("claimwatch", min_length=1, description="The consumer group that shares the work.")
     connect_timeout: float = Field(10, gt=0, description="Seconds to wait for a broker when starting.")
     tls: bool = Field(False, description="Use TLS with the system's authorities. Any TLS file implies it.")
     tls_ca_file: Path | None = Field(None, description="PEM authorities that sign the brokers' certificates.")

@@ -12,7 +12,6 @@ from claimwatch.settings.service import ServiceSettings
 class WorkerSettings(ServiceSettings, KafkaSettings):
     """Worker"""
 
-    group: str = Field("claimwatch", min_length=1, description="The consumer group that shares the work.")
     start_from: Literal["earliest", "latest"] | datetime = Field(
         "earliest",
         description="Where a new group starts: earliest, latest or a time such as 2026-01-05T10:00:00Z.",

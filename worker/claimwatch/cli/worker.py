@@ -1,0 +1,35 @@
+"""`claimwatch worker`."""
+
+import asyncio
+import signal
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from claimwatch.logs import configure_logs
+from claimwatch.settings.checker import CheckerSettings
+from claimwatch.settings.worker import WorkerSettings
+
+if TYPE_CHECKING:
+    from claimwatch.scheduler import Checking
+
+
+def command(settings: WorkerSettings, checking: CheckerSettings) -> None:
+    """Check events from Kafka, and publish verdicts and metrics. SIGTERM or Ctrl-C stops it cleanly."""
+    configure_logs(settings)
+    asyncio.run(_run_until_signalled(settings, lambda: make_checker(checking)))
+
+
+def make_checker(settings: CheckerSettings) -> "Checking":
+    from claimwatch.checker import Checker
+
+    return Checker(settings)
+
+
+async def _run_until_signalled(settings: WorkerSettings, make: Callable[[], "Checking"]) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+
+    from claimwatch.stream.worker import run_worker
+
+    await run_worker(settings, make, stop=stop)

@@ -1,0 +1,104 @@
+"""Sees one record through to its end: a verdict or a dead letter that the broker has."""
+
+import logging
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from claimwatch.errors import BrokerError, EventError, ModelError
+from claimwatch.events import Event, decode
+from claimwatch.judge.policy import unchecked_verdict
+from claimwatch.metrics import Metrics
+from claimwatch.scheduler import Scheduler
+from claimwatch.settings.worker import WorkerSettings
+from claimwatch.stream.overload import reason_to_skip
+from claimwatch.stream.publisher import Publisher
+from claimwatch.stream.records import Incoming, Outgoing, dead_letter_forms, verdict_forms
+from claimwatch.verdict import Verdict
+
+log = logging.getLogger(__name__)
+
+
+class Handler:
+    """Once a method has returned, its record may be acknowledged. If one raises, the worker must stop."""
+
+    def __init__(
+        self, settings: WorkerSettings, scheduler: Scheduler, publisher: Publisher, metrics: Metrics
+    ) -> None:
+        self._settings = settings
+        self._scheduler = scheduler
+        self._publisher = publisher
+        self._metrics = metrics
+        self._failures_in_a_row = 0
+
+    async def handle(self, record: Incoming) -> None:
+        self._metrics.records.inc()
+        if record.value is None:
+            self._metrics.tombstones.inc()
+            return
+        try:
+            verdict = await self._judge(record, self._decode(record, record.value))
+        except EventError as fault:
+            await self._dead_letter(record, fault)
+            return
+        started = time.monotonic()
+        await self._publish(self._settings.output_topic, verdict_forms(record, verdict), record)
+        self._metrics.record_stage("publish", time.monotonic() - started)
+        if record.timestamp:
+            self._metrics.latency.observe(max(0, time.time() - record.timestamp))
+        log.debug("verdict delivered", extra={**record.position.model_dump(), "status": verdict.status})
+
+    async def handle_killer(self, record: Incoming) -> None:
+        """Dead-letter, without looking inside it, a record that has killed the workers that tried it."""
+        self._metrics.records.inc()
+        await self._dead_letter(
+            record, EventError("crashed", "workers died while checking this record alone")
+        )
+
+    def _decode(self, record: Incoming, value: bytes) -> Event:
+        try:
+            return decode(
+                value,
+                self._scheduler.checker.settings,
+                headers={name: content for name, content in record.headers if content is not None},
+                source=record.origin,
+                timestamp=record.first_arrival,
+            )
+        except EventError:
+            raise
+        except Exception as error:
+            log.exception("decoding failed", extra=record.position.model_dump())
+            raise EventError("decode_failed", f"decoding raised {type(error).__name__}") from None
+
+    async def _judge(self, record: Incoming, event: Event) -> Verdict:
+        if reason := reason_to_skip(record, event, self._settings, datetime.now(UTC)):
+            verdict = unchecked_verdict(event, reason, self._scheduler.checker.settings)
+            self._scheduler.announce(event, verdict)
+            return verdict
+        try:
+            verdict = await self._scheduler.check(event)
+        except EventError as fault:
+            self._count_failure(fault)
+            raise
+        self._failures_in_a_row = 0
+        return verdict
+
+    def _count_failure(self, fault: EventError) -> None:
+        """A bad deploy can fail on all real traffic and still pass the model's self-check."""
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row > self._settings.max_failures:
+            raise ModelError(
+                f"the checker failed on {self._settings.max_failures} events in a row ({fault.reason}); "
+                "mend the cause and run `claimwatch replay`, or raise --max-failures"
+            )
+
+    async def _dead_letter(self, record: Incoming, fault: EventError) -> None:
+        await self._publish(self._settings.dead_letter_topic, dead_letter_forms(record, fault), record)
+        self._metrics.dead_letters.labels(fault.reason).inc()
+        log.warning("dead letter delivered", extra={**record.position.model_dump(), "reason": fault.reason})
+
+    async def _publish(self, topic: str, forms: Iterable[Outgoing], record: Incoming) -> None:
+        if not await self._publisher.publish(topic, forms, record.position):
+            raise BrokerError(
+                f"the topic {topic} refuses even our smallest record; raise its max.message.bytes"
+            )

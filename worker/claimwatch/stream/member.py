@@ -1,0 +1,177 @@
+"""This worker's life in its consumer group: one tenure after another, each finished before the next."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from functools import partial
+from typing import Any
+
+from aiokafka import ConsumerRecord, TopicPartition, errors
+
+from claimwatch.metrics import Metrics
+from claimwatch.settings.worker import WorkerSettings
+from claimwatch.stream.cluster import refusal
+from claimwatch.stream.link import Link
+from claimwatch.stream.tenure import Tenure
+from claimwatch.verdict import Source
+from claimwatch.web.health import Health
+
+log = logging.getLogger(__name__)
+
+_WATCH_SECONDS = 1
+_BROKER_PATIENCE = 5
+
+
+class Member:
+    """Takes the group's rebalances, owns every task of the stream, and reports lag and health."""
+
+    def __init__(self, settings: WorkerSettings, metrics: Metrics, health: Health, window: int) -> None:
+        self.window = window
+        self.failed: asyncio.Future[BaseException] = asyncio.get_running_loop().create_future()
+        """Gets the first error that escapes a task. The worker must then stop."""
+        self.joined = asyncio.Event()
+        self._settings = settings
+        self._metrics = metrics
+        self._health = health
+        self._tenure: Tenure | None = None
+        self._duties: set[asyncio.Task[None]] = set()
+        self._handling: set[asyncio.Task[None]] = set()
+        self._watching: set[asyncio.Task[None]] = set()
+        self._changing = asyncio.Lock()
+        self._leaving = False
+
+    def connect(self, link: Link, deliver: Callable[[ConsumerRecord], Awaitable[None]]) -> None:
+        self._link = link
+        self._deliver = deliver
+        self._spawn(self._await_assignment(), self._duties)
+        self._spawn(self._watch_broker(), self._watching)
+
+    async def on_assigned(self, partitions: Iterable[TopicPartition]) -> None:
+        async with self._changing:
+            await _cancel(self._duties)
+            if not self._leaving:
+                self._metrics.assignments.inc()
+                self._tenure = Tenure(
+                    self._link, self._settings, self.window, self._deliver, self._metrics.commit_failures.inc
+                )
+                self._spawn(self._serve(self._tenure, sorted(partitions)), self._duties)
+
+    async def on_revoked(self) -> None:
+        async with self._changing:
+            await self._hand_over()
+            if not self._leaving:
+                self._spawn(self._await_assignment(), self._duties)
+
+    async def leave(self) -> None:
+        """Finish what is in hand, commit it, and take no more."""
+        self._leaving = True
+        await _cancel(self._watching)
+        async with self._changing:
+            await self._hand_over()
+
+    def handle(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run one record's handling as a task, which a hand-over waits for."""
+        self._health.expect_progress(self._settings.stall_timeout)
+        self._spawn(work, self._handling)
+
+    def finish(self, partition: TopicPartition, offset: int) -> None:
+        if self._tenure:
+            self._tenure.finish(partition, offset)
+            self._health.progressed()
+
+    def is_killer(self, position: Source) -> bool:
+        partition = TopicPartition(position.topic, position.partition)
+        return bool(self._tenure and self._tenure.ledgers[partition].suspicion.is_killer(position.offset))
+
+    async def _serve(self, tenure: Tenure, partitions: list[TopicPartition]) -> None:
+        if partitions:
+            await _persist(partial(tenure.take, partitions))
+        self._health.progressed()
+        self.joined.set()
+        self._spawn(_persist(tenure.keep_committing), self._duties)
+        await _persist(tenure.keep_reading)
+
+    async def _await_assignment(self) -> None:
+        self._health.expect_progress(self._settings.stall_timeout)
+        while True:
+            await _persist(self._link.poll_for_nothing)
+
+    async def _hand_over(self) -> None:
+        await _cancel(self._duties)
+        if not self._tenure:
+            return
+        # Records that were delivered a moment ago may still be on their way through Faust's queue.
+        deadline = time.monotonic() + self._settings.drain_timeout
+        while self._tenure.unfinished and (self._handling or not self.failed.done()):
+            if time.monotonic() > deadline:
+                log.warning(
+                    "unfinished records go to the next owner", extra={"count": self._tenure.unfinished}
+                )
+                break
+            await asyncio.sleep(0.01)
+        await _cancel(self._handling)
+        await self._tenure.sign_off()
+        self._tenure = None
+        self._metrics.lag_records.clear()
+        self._metrics.lag_seconds.clear()
+
+    async def _watch_broker(self) -> None:
+        while True:
+            ledgers = self._tenure.ledgers if self._tenure else {}
+            try:
+                async with asyncio.timeout(_BROKER_PATIENCE):
+                    ends = await self._link.ends(
+                        [*ledgers] or [TopicPartition(self._settings.input_topic, 0)]
+                    )
+            except (TimeoutError, errors.KafkaError):
+                self._health.not_ready("broker", "the broker does not answer")
+            else:
+                self._health.ready("broker")
+                for partition, ledger in ledgers.items():
+                    ledger.end = ends[partition]
+            self._report_lag()
+            await asyncio.sleep(_WATCH_SECONDS)
+
+    def _report_lag(self) -> None:
+        if not self._tenure or not self._tenure.ledgers:
+            return
+        lags = {partition: ledger.lag(time.time()) for partition, ledger in self._tenure.ledgers.items()}
+        for partition, (records, seconds) in lags.items():
+            self._metrics.lag_records.labels(*partition).set(records)
+            self._metrics.lag_seconds.labels(*partition).set(seconds)
+        if any(records for records, _ in lags.values()):
+            self._health.expect_progress(self._settings.stall_timeout)
+        else:
+            self._health.progressed()
+
+    def _spawn(self, work: Coroutine[Any, Any, None], among: set[asyncio.Task[None]]) -> None:
+        task = asyncio.create_task(work)
+        among.add(task)
+        task.add_done_callback(among.discard)
+        task.add_done_callback(self._notice_failure)
+
+    def _notice_failure(self, task: asyncio.Task[None]) -> None:
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, errors.KafkaError):
+            error = refusal(error, f"let the group {self._settings.group} read {self._settings.input_topic}")
+        if error and not self.failed.done():
+            self.failed.set_result(error)
+
+
+async def _persist(step: Callable[[], Awaitable[None]]) -> None:
+    """Run `step`, again and again for as long as it fails in a way that may pass."""
+    while True:
+        try:
+            return await step()
+        except errors.KafkaError as error:
+            if not (error.retriable or isinstance(error, errors.KafkaTimeoutError)):
+                raise
+            log.warning("Kafka did not answer; trying again", extra={"error": type(error).__name__})
+            await asyncio.sleep(_WATCH_SECONDS)
+
+
+async def _cancel(tasks: set[asyncio.Task[None]]) -> None:
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)

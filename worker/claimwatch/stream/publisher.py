@@ -1,0 +1,96 @@
+"""Sends one record, and returns only when the broker has it."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
+
+from aiokafka import AIOKafkaProducer, errors
+
+from claimwatch.errors import BrokerError
+from claimwatch.metrics import Metrics
+from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.stream.cluster import refusal
+from claimwatch.stream.records import Outgoing
+from claimwatch.verdict import Source
+
+log = logging.getLogger(__name__)
+
+_MAX_REQUEST_BYTES = 64 << 20
+"""High, so that each topic's own limit decides what is too large."""
+_TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
+_REFUSED = (errors.TopicAuthorizationFailedError, errors.InvalidTopicError)
+_INVALID = (errors.CorruptRecordException, errors.UnknownError)
+"""aiokafka has no class for Kafka's INVALID_RECORD, and reports it as unknown."""
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 5.0
+_CLOSE_SECONDS = 2
+
+
+class Publisher:
+    def __init__(self, producer: AIOKafkaProducer, metrics: Metrics) -> None:
+        self._producer = producer
+        self._metrics = metrics
+
+    async def publish(self, topic: str, forms: Iterable[Outgoing], cause: Source) -> bool:
+        """Deliver the first of `forms` that fits the topic, and say whether any did.
+
+        Tries for as long as it takes, unless the broker refuses the topic: that raises `BrokerError`.
+        """
+        for rank, form in enumerate(forms):
+            try:
+                await self._deliver(topic, form, cause)
+            except _TOO_LARGE:
+                continue
+            if rank:
+                self._metrics.reduced.labels(topic).inc()
+                log.warning("record reduced to fit", extra={**cause.model_dump(), "destination": topic})
+            return True
+        return False
+
+    async def _deliver(self, topic: str, record: Outgoing, cause: Source) -> None:
+        pause = _FIRST_PAUSE
+        while True:
+            try:
+                await self._producer.send_and_wait(
+                    topic, record.value, record.key, headers=list(record.headers)
+                )
+                return
+            except _TOO_LARGE:
+                raise
+            except _REFUSED as error:
+                raise refusal(error, f"write to {topic}") from None
+            except errors.KafkaError as error:
+                self._metrics.publish_retries.inc()
+                fields = {**cause.model_dump(), "destination": topic, "error": type(error).__name__}
+                log.warning("send failed; trying again", extra=fields)
+                if record.key is None and isinstance(error, _INVALID):
+                    # A compacted topic refuses a record with no key, and would do so for ever.
+                    record = replace(record, key=f"{cause.topic}-{cause.partition}-{cause.offset}".encode())
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, _LONGEST_PAUSE)
+
+
+@asynccontextmanager
+async def publishing(
+    settings: KafkaSettings, metrics: Metrics, compression: str | None = None
+) -> AsyncIterator[Publisher]:
+    # Not idempotent: in aiokafka, one refused batch leaves a gap in the sequence that fails all later ones.
+    producer = AIOKafkaProducer(
+        **connection_arguments(settings),
+        client_id="claimwatch",
+        acks="all",
+        compression_type=compression,
+        max_request_size=_MAX_REQUEST_BYTES,
+    )
+    try:
+        try:
+            await producer.start()
+        except errors.KafkaError:
+            raise BrokerError(f"Kafka at {settings.brokers} no longer answers; check the brokers") from None
+        yield Publisher(producer, metrics)
+    finally:
+        # Whatever is still unsent was never acknowledged, so it will be read again.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(producer.stop(), _CLOSE_SECONDS)
+        await producer.client.close()

@@ -1,0 +1,156 @@
+"""Kafka records as the stream sees them: the one that came in, and the ones made from it.
+
+An outgoing record is given as a series of forms, whole first and then ever smaller, so that the publisher
+can deliver the fullest one that the topic accepts.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import Protocol, Self
+
+from claimwatch.errors import EventError
+from claimwatch.verdict import Source, Verdict
+
+Header = tuple[str, bytes | None]
+
+CORRELATION_ID = "claimwatch-correlation-id"
+DEAD_LETTER_VERSION = "claimwatch-dead-letter-version"
+REASON = "claimwatch-reason"
+ERROR = "claimwatch-error"
+TRUNCATED_FROM = "claimwatch-truncated-from"
+SOURCE_TOPIC = "claimwatch-source-topic"
+SOURCE_PARTITION = "claimwatch-source-partition"
+SOURCE_OFFSET = "claimwatch-source-offset"
+SOURCE_TIMESTAMP = "claimwatch-source-timestamp"
+
+_OF_ORIGIN = {SOURCE_TOPIC, SOURCE_PARTITION, SOURCE_OFFSET, SOURCE_TIMESTAMP}
+_OF_DEAD_LETTER = {DEAD_LETTER_VERSION, REASON, ERROR, TRUNCATED_FROM}
+_PASSED_ON = {CORRELATION_ID, "traceparent", "tracestate", "baggage", "b3", "uber-trace-id", "sentry-trace"}
+_PASSED_ON_PREFIXES = ("x-b3-", "x-datadog-", "x-amzn-trace-id", "x-cloud-trace-context")
+_SHORT = 1024
+"""Bytes of a key, a header or an id that even the smallest form keeps."""
+
+
+class Fetched(Protocol):
+    """A record as aiokafka gives it."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int | None
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[Header]
+
+
+@dataclass(frozen=True, slots=True)
+class Outgoing:
+    key: bytes | None
+    value: bytes
+    headers: Sequence[Header]
+
+
+@dataclass(frozen=True, slots=True)
+class Incoming:
+    position: Source
+    timestamp: float | None
+    """Seconds since 1970."""
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[Header]
+
+    @classmethod
+    def of(cls, record: Fetched) -> Self:
+        position = Source(topic=record.topic, partition=record.partition, offset=record.offset)
+        seconds = record.timestamp / 1000 if record.timestamp and record.timestamp > 0 else None
+        return cls(position, seconds, record.key, record.value, record.headers)
+
+    def header(self, name: str) -> str | None:
+        value = dict(self.headers).get(name)
+        return None if value is None else value.decode(errors="replace")
+
+    @property
+    def origin(self) -> Source:
+        """Where the event first arrived. It differs from `position` for a dead letter or a replay."""
+        topic = self.header(SOURCE_TOPIC)
+        partition, offset = self._number(SOURCE_PARTITION), self._number(SOURCE_OFFSET)
+        if not topic or len(topic) > 249 or partition is None or offset is None:
+            return self.position
+        return Source(topic=topic, partition=partition, offset=offset)
+
+    @property
+    def first_arrival(self) -> datetime | None:
+        milliseconds = self._number(SOURCE_TIMESTAMP)
+        seconds = self.timestamp if milliseconds is None else milliseconds / 1000
+        try:
+            return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+        except (OverflowError, ValueError, OSError):
+            return None
+
+    def _number(self, name: str) -> int | None:
+        text = self.header(name) or ""
+        return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
+def verdict_forms(record: Incoming, verdict: Verdict) -> Iterator[Outgoing]:
+    """Every smaller form has the note `reduced`, and the same status, score and action."""
+    headers = [header for header in record.headers if _is_passed_on(header[0].lower())]
+    yield Outgoing(record.key, verdict.to_json().encode(), headers)
+
+    flagged = tuple(triplet.model_copy(update={"evidence": ()}) for triplet in verdict.flagged_triplets)
+    verdict = verdict.model_copy(update={"triplets": flagged, "notes": (*verdict.notes, "reduced")})
+    yield Outgoing(record.key, verdict.to_json().encode(), headers)
+
+    verdict = verdict.model_copy(update={"triplets": (), "rewrite": None})
+    yield Outgoing(record.key, verdict.to_json().encode(), headers)
+
+    short_id = verdict.id if len(verdict.id) <= _SHORT else sha256(verdict.id.encode()).hexdigest()
+    verdict = verdict.model_copy(update={"id": short_id, "labels": {}})
+    correlation = [(name, _cut(value)) for name, value in dict(headers).items() if name == CORRELATION_ID]
+    yield Outgoing(_cut(record.key), verdict.to_json().encode(), correlation)
+
+
+def dead_letter_forms(record: Incoming, fault: EventError) -> Iterator[Outgoing]:
+    """Every smaller form has the header `claimwatch-truncated-from`, with the value's full length."""
+    value = record.value or b""
+    ours = [
+        (DEAD_LETTER_VERSION, b"1"),
+        (REASON, fault.reason.encode()),
+        (ERROR, str(fault)[:_SHORT].encode(errors="replace")),
+        *_origin_headers(record),
+    ]
+    theirs = _senders_headers(record)
+    yield Outgoing(record.key, value, [*theirs, *ours])
+
+    ours.append((TRUNCATED_FROM, str(len(value)).encode()))
+    while len(value) > _SHORT:
+        value = value[: len(value) // 2]
+        yield Outgoing(record.key, value, [*theirs, *ours])
+    yield Outgoing(_cut(record.key), value, ours)
+
+
+def replay_form(record: Incoming) -> Outgoing:
+    """The record as its sender wrote it, with its first position, so that its verdict keeps the same id."""
+    return Outgoing(record.key, record.value or b"", [*_senders_headers(record), *_origin_headers(record)])
+
+
+def _is_passed_on(name: str) -> bool:
+    return name in _PASSED_ON or name.startswith(_PASSED_ON_PREFIXES)
+
+
+def _senders_headers(record: Incoming) -> list[Header]:
+    return [header for header in record.headers if header[0] not in _OF_ORIGIN | _OF_DEAD_LETTER]
+
+
+def _origin_headers(record: Incoming) -> list[Header]:
+    origin, arrival = record.origin, record.first_arrival
+    values = {SOURCE_TOPIC: origin.topic, SOURCE_PARTITION: origin.partition, SOURCE_OFFSET: origin.offset}
+    if arrival:
+        values[SOURCE_TIMESTAMP] = round(arrival.timestamp() * 1000)
+    return [(name, str(value).encode()) for name, value in values.items()]
+
+
+def _cut(data: bytes | None) -> bytes | None:
+    return data and data[:_SHORT]

@@ -1,0 +1,120 @@
+"""Sends dead letters through again, by writing them back to the input topic."""
+
+import asyncio
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+
+from claimwatch.errors import BrokerError
+from claimwatch.metrics import Metrics
+from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.stream.cluster import connected_admin, refusal
+from claimwatch.stream.publisher import Publisher, publishing
+from claimwatch.stream.records import REASON, TRUNCATED_FROM, Incoming, replay_form
+from claimwatch.verdict import Source
+
+_BATCH = 100
+
+
+@dataclass
+class Replayed:
+    sent: Counter[str] = field(default_factory=Counter)
+    """How many letters were sent, by reason."""
+    left: list[Source] = field(default_factory=list)
+    """Letters whose whole record is no longer to be had, or does not fit the input topic."""
+
+
+async def replay(
+    settings: KafkaSettings, *, reason: str | None = None, again: bool = False, dry_run: bool = False
+) -> Replayed:
+    """Send the letters that exist now and have not been sent before (with `again`, all of them).
+
+    Progress is kept in a consumer group for each `reason`, so choosing one reason hides no other letters.
+    """
+    async with connected_admin(settings) as admin:
+        existing = await admin.list_topics()
+        for topic in (settings.dead_letter_topic, settings.input_topic):
+            if topic not in existing:
+                raise BrokerError(f"the topic {topic} is missing or hidden from this user; check its name")
+        (described,) = await admin.describe_topics([settings.dead_letter_topic])
+    partitions = [TopicPartition(described["topic"], each["partition"]) for each in described["partitions"]]
+    group = ".".join(filter(None, (settings.group, "replay", reason)))
+    outcome = Replayed()
+    try:
+        async with AsyncExitStack() as stack:
+            letters = await stack.enter_async_context(_consumer(settings, group))
+            # A record that reached the input topic only because it was compressed must be so again.
+            publisher = await stack.enter_async_context(publishing(settings, Metrics(), "gzip"))
+            # The ends are fixed first: a letter that fails again comes back, and must not be sent for ever.
+            for partition, end in (await letters.end_offsets(partitions)).items():
+                async for batch in _read(letters, partition, end, again):
+                    chosen = [letter for letter in batch if reason in (None, letter.header(REASON))]
+                    await _send_all(chosen, None if dry_run else publisher, settings, outcome)
+                    if not dry_run:
+                        await letters.commit({partition: batch[-1].position.offset + 1})
+    except KafkaError as error:
+        raise refusal(error, f"let the group {group} read {settings.dead_letter_topic}") from None
+    return outcome
+
+
+def _consumer(settings: KafkaSettings, group: str | None) -> AIOKafkaConsumer:
+    return AIOKafkaConsumer(
+        **connection_arguments(settings),
+        client_id="claimwatch",
+        group_id=group,
+        enable_auto_commit=False,
+        auto_offset_reset="earliest" if group else "none",
+        fetch_max_wait_ms=100,
+    )
+
+
+async def _read(
+    letters: AIOKafkaConsumer, partition: TopicPartition, end: int, from_beginning: bool
+) -> AsyncIterator[list[Incoming]]:
+    letters.assign([partition])
+    if from_beginning:
+        await letters.seek_to_beginning(partition)
+    while await letters.position(partition) < end:
+        fetched = await letters.getmany(timeout_ms=1000, max_records=_BATCH)
+        if batch := [Incoming.of(record) for record in fetched.get(partition, ()) if record.offset < end]:
+            yield batch
+
+
+async def _send_all(
+    letters: list[Incoming], publisher: Publisher | None, settings: KafkaSettings, outcome: Replayed
+) -> None:
+    one_fetch_at_a_time = asyncio.Lock()
+
+    async def send(letter: Incoming) -> bool:
+        whole: Incoming | None = letter
+        if letter.header(TRUNCATED_FROM):
+            async with one_fetch_at_a_time:
+                whole = await _original(letter.origin, settings)
+        if whole is None or whole.value is None:
+            return False
+        return not publisher or await publisher.publish(
+            settings.input_topic, [replay_form(whole)], whole.origin
+        )
+
+    for letter, sent in zip(letters, await asyncio.gather(*map(send, letters)), strict=True):
+        if sent:
+            outcome.sent[letter.header(REASON) or "unknown"] += 1
+        else:
+            outcome.left.append(letter.position)
+
+
+async def _original(origin: Source, settings: KafkaSettings) -> Incoming | None:
+    """The record that a truncated letter was cut from, if its topic still has it."""
+    partition = TopicPartition(origin.topic, origin.partition)
+    async with _consumer(settings, None) as consumer:
+        consumer.assign([partition])
+        consumer.seek(partition, origin.offset)
+        try:
+            record = await asyncio.wait_for(consumer.getone(), settings.connect_timeout)
+        except (OffsetOutOfRangeError, TimeoutError):
+            return None
+    return Incoming.of(record) if record.offset == origin.offset else None

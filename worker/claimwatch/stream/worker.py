@@ -1,0 +1,101 @@
+"""The worker: put the parts together, run until told to stop, and stop cleanly."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from aiokafka.errors import KafkaError
+
+from claimwatch.errors import BrokerError
+from claimwatch.scheduler import Checking, Scheduler
+from claimwatch.settings.worker import WorkerSettings
+from claimwatch.stream.app import build_app
+from claimwatch.stream.cluster import prepare_topics
+from claimwatch.stream.handler import Handler
+from claimwatch.stream.member import Member
+from claimwatch.stream.publisher import publishing
+from claimwatch.web.server import Service, serving
+
+log = logging.getLogger(__name__)
+
+_CLOSE_SECONDS = 3
+
+
+async def run_worker(
+    settings: WorkerSettings,
+    make_checker: Callable[[], Checking],
+    *,
+    stop: asyncio.Event | None = None,
+    on_ready: Callable[[Service], None] | None = None,
+) -> None:
+    """Serve until `stop` is set or the call is cancelled, then finish the events in hand and commit them.
+
+    `make_checker` runs on another thread, once the port and the broker are known to be good. `on_ready` is
+    called once, before the first record is read. Whatever forces the worker to stop is raised.
+    """
+    stop = stop or asyncio.Event()
+    async with serving(settings) as service:
+        service.health.not_ready("broker", "the broker has not answered yet")
+        await _first_of(_prepare(settings, make_checker, service), stop.wait())
+        if service.scheduler:
+            await _stream(settings, service, service.scheduler, stop, on_ready)
+
+
+async def _prepare(settings: WorkerSettings, make_checker: Callable[[], Checking], service: Service) -> None:
+    await prepare_topics(settings)
+    await service.load(make_checker)
+
+
+async def _stream(
+    settings: WorkerSettings,
+    service: Service,
+    scheduler: Scheduler,
+    stop: asyncio.Event,
+    on_ready: Callable[[Service], None] | None,
+) -> None:
+    # Enough records in hand to fill every lane's next batches while earlier verdicts are being published.
+    window = max(16, 4 * scheduler.checker.threads * scheduler.checker.batch_size)
+    member = Member(settings, service.metrics, service.health, window)
+    if settings.start_from == "latest":
+        service.health.not_ready("group", "the group has not yet fixed where `latest` is")
+
+    async def run_app() -> BaseException:
+        try:
+            await app.start()
+        except KafkaError:
+            return BrokerError(f"Kafka at {settings.brokers} no longer answers; check the brokers")
+        if on_ready:
+            on_ready(service)
+        await member.joined.wait()
+        service.health.ready("group")
+        log.info("worker started", extra={"group": settings.group, "topic": settings.input_topic})
+        await app.wait_until_stopped()
+        return app.crash_reason or BrokerError("the Faust app stopped by itself; see the log above")
+
+    async with publishing(settings, service.metrics) as publisher:
+        app = build_app(settings, member, Handler(settings, scheduler, publisher, service.metrics))
+        try:
+            failures = map(asyncio.shield, (member.failed, scheduler.broken))
+            outcome = await _first_of(*failures, run_app(), stop.wait())
+        finally:
+            service.health.not_ready("worker", "the worker is stopping")
+            await member.leave()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(app.stop(), _CLOSE_SECONDS)
+    if isinstance(outcome, BaseException):
+        raise outcome
+    log.info("worker stopped")
+
+
+async def _first_of(*rivals: Awaitable[Any]) -> Any:
+    """The result of whichever finishes first. The others are cancelled."""
+    tasks = [asyncio.ensure_future(rival) for rival in rivals]
+    try:
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task.done()).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
