@@ -11,7 +11,11 @@ from claimwatch.events.event import Event
 from claimwatch.settings.input import InputSettings
 from claimwatch.verdict import Span
 
-_FAULTY = {"grounded": False, "hallucinated": True}
+# 0, 1, true and false are left out: data sets disagree on which of them means a fault.
+_FAULTY = dict.fromkeys(("grounded", "faithful", "consistent", "supported"), False) | dict.fromkeys(
+    ("hallucinated", "unfaithful", "inconsistent", "unsupported", "contradicted"), True
+)
+_SPAN_FORM = "write spans as [[start, end], ...]"
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +28,17 @@ class Fault:
 
 @dataclass(frozen=True, slots=True)
 class Labelled:
+    """Only a faulty reply has `faults`, and it has none if nobody marked them."""
+
     event: Event
     faulty: bool
     faults: tuple[Fault, ...]
     group: str
     task: str | None
+
+
+class _LabelError(Exception):
+    """What is wrong with a row's labelling, and the cure."""
 
 
 def read_labelled(paths: Iterable[Path], settings: InputSettings) -> Iterator[Labelled]:
@@ -39,24 +49,74 @@ def read_labelled(paths: Iterable[Path], settings: InputSettings) -> Iterator[La
                 yield _labelled(record, settings)
             except EventError as error:
                 raise UsageError(f"{path}: {error}") from None
+            except _LabelError as error:
+                raise UsageError(f"{path}: line {record.line}: {error}") from None
+
+
+def require_both_classes(rows: Iterable[Labelled], name: str) -> None:
+    """Refuse rows on which flagging everything, or nothing, would be a perfect score."""
+    classes = {row.faulty for row in rows}
+    if not classes:
+        raise UsageError(f"{name} has no rows; give a file of labelled events")
+    if len(classes) == 1:
+        only, missing = ("hallucinated", "grounded") if True in classes else ("grounded", "hallucinated")
+        raise UsageError(f"every row of {name} is {only}; add {missing} rows, as the figures need both")
 
 
 def _labelled(record: Record, settings: InputSettings) -> Labelled:
     event = record.to_event(settings)
-    label = str(record.get("label")).strip().lower()
-    if label not in _FAULTY:
-        raise EventError("bad_label", f"line {record.line}: set `label` to grounded or hallucinated")
-    spans: Any = record.get("spans") or []
-    details: Any = record.get("span_details") or []
-    kinds = {(detail["start"], detail["end"]): _kind(detail) for detail in details}
-    faults = tuple(Fault((start, end), kinds.get((start, end))) for start, end in spans)
-    task = record.get("task")
-    return Labelled(event, _FAULTY[label], faults, str(record.get("group") or event.id), task and str(task))
+    faulty = _FAULTY.get((_name(record, "label") or "").lower())
+    if faulty is None:
+        raise _LabelError("set `label` to grounded or hallucinated")
+    length = len(event.response)
+    kinds = {_span(detail, length): _kind(detail) for detail in _items(record, "span_details")}
+    spans = {_span(item, length): _kind(item) for item in _items(record, "spans")}
+    if spans and not faulty:
+        raise _LabelError("a grounded reply has `spans`, which mark faults; remove them or change the label")
+    faults = tuple(Fault(span, kind or kinds.get(span)) for span, kind in spans.items())
+    return Labelled(event, faulty, faults, _name(record, "group") or event.id, _name(record, "task"))
 
 
-def _kind(detail: dict[str, Any]) -> Literal["unsupported", "contradicted"] | None:
+def _name(record: Record, key: str) -> str | None:
+    value = record.get(key)
+    if isinstance(value, list | dict):
+        raise _LabelError(f"`{key}` must be one name, not a list or an object")
+    return None if value is None else str(value).strip() or None
+
+
+def _items(record: Record, key: str) -> list[Any]:
+    value = record.get(key)
+    if value is None or (isinstance(value, str) and value.strip().lower() in ("", "[]", "null")):
+        return []
+    if not isinstance(value, list):
+        raise _LabelError(f"`{key}` is not a list; {_SPAN_FORM}")
+    return value
+
+
+def _span(item: Any, length: int) -> Span:
+    ends = [item.get("start"), item.get("end")] if isinstance(item, dict) else item
+    if not isinstance(ends, list) or len(ends) != 2:
+        raise _LabelError(f"a span is not a start and an end; {_SPAN_FORM}")
+    start, end = map(_offset, ends)
+    if not 0 <= start < end <= length:
+        raise _LabelError(
+            f"the span [{start}, {end}] is no stretch of the reply's {length} characters; "
+            "count code points from 0, and leave out the end"
+        )
+    return start, end
+
+
+def _offset(value: Any) -> int:
+    """Data frames write whole numbers as 12.0, and some exports as "12"."""
+    digits = str(value).strip().removesuffix(".0")
+    if not digits.removeprefix("-").isdecimal() or len(digits) > 12:
+        raise _LabelError(f"a span's start or end is not a whole number; {_SPAN_FORM}")
+    return int(digits)
+
+
+def _kind(item: Any) -> Literal["unsupported", "contradicted"] | None:
     """Our own `label`, or RAGTruth's `label_type`."""
-    name = str(detail.get("label") or detail.get("label_type")).lower()
+    name = str(item.get("label") or item.get("label_type")).lower() if isinstance(item, dict) else ""
     if "contradicted" in name or "conflict" in name:
         return "contradicted"
     return "unsupported" if "unsupported" in name or "baseless" in name else None

@@ -1,0 +1,118 @@
+"""Pairs labelled events with verdicts: the checker's, or those that an earlier run saved."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from pydantic import ValidationError
+
+from claimwatch.errors import UsageError
+from claimwatch.evaluate.labelled import Labelled
+from claimwatch.evaluate.output import progress, writing
+from claimwatch.events import Event, Record, read_records
+from claimwatch.report.terminal import safe_text
+from claimwatch.settings.checker import CheckerSettings
+from claimwatch.settings.input import InputSettings
+from claimwatch.verdict import SCHEMA_VERSION, Verdict
+
+if TYPE_CHECKING:
+    from claimwatch.checker import Checker
+
+_DIGEST = "event_digest"
+# A verdict quotes evidence for each triplet, so it may be far larger than its event.
+VERDICT_INPUT = InputSettings.model_construct(max_event_bytes=2**26)
+
+
+class Result(NamedTuple):
+    row: Labelled
+    verdict: Verdict
+
+    @property
+    def flagged(self) -> bool:
+        """`unchecked` and `no_claims` count as not flagged."""
+        return self.verdict.status == "flagged"
+
+
+def obtain_results(
+    rows: Sequence[Labelled], settings: CheckerSettings, saved: Sequence[Path] | None, save: Path | None
+) -> tuple[list[Result], "Checker | None"]:
+    """The results from `saved` if it is given, and else from a new checker, which is returned too."""
+    if saved and save:
+        raise UsageError("give --verdicts or --save-verdicts, not both")
+    if saved:
+        return match_saved(rows, saved), None
+    from claimwatch.checker import Checker
+
+    checker = Checker(settings)
+    return check_rows(rows, checker, save), checker
+
+
+def check_rows(rows: Sequence[Labelled], checker: "Checker", save: Path | None = None) -> list[Result]:
+    """Check each row, with a progress bar. Verdicts go to `save` as they come, so a cut run keeps them."""
+    results = []
+    verdicts = progress(checker.check_stream(row.event for row in rows), len(rows), "Checking")
+    with ExitStack() as stack:
+        saved = stack.enter_context(writing(save)) if save else None
+        for row, verdict in zip(rows, verdicts, strict=True):
+            results.append(Result(row, verdict))
+            if saved:
+                fields = verdict.model_dump(mode="json") | {_DIGEST: _digest(row.event)}
+                print(json.dumps(fields), file=saved, flush=True)
+    return results
+
+
+def match_saved(rows: Sequence[Labelled], paths: Sequence[Path]) -> list[Result]:
+    """Each row with its saved verdict, found by id. Verdicts on other events are ignored.
+
+    Our own files name the text that each verdict is about, so a verdict on other text is never used.
+    Those of `check --json` have only ids, and the last verdict for an id counts.
+    """
+    saved: dict[tuple[str, str | None], Verdict] = {}
+    for path in paths:
+        for record in read_records(path, VERDICT_INPUT):
+            verdict, digest = to_verdict(record, path), record.get(_DIGEST)
+            saved[verdict.id, None if digest is None else str(digest)] = verdict
+    digests: defaultdict[str, set[str]] = defaultdict(set)
+    for row in rows:
+        digests[row.event.id].add(_digest(row.event))
+    return list(_match(rows, saved, {name for name, texts in digests.items() if len(texts) > 1}))
+
+
+def to_verdict(record: Record, path: Path) -> Verdict:
+    """The verdict that a record holds, or a `UsageError` naming its line."""
+    where = f"{path}: line {record.line}"
+    if record.error:
+        raise UsageError(f"{where}: {record.error}")
+    try:
+        verdict = Verdict.model_validate(record.fields)
+    except ValidationError as error:
+        field = safe_text(str(error.errors()[0]["loc"][0]))
+        raise UsageError(f"{where}: not a verdict, as `{field}` is missing or wrong") from None
+    if verdict.schema_version > SCHEMA_VERSION:
+        raise UsageError(f"{where}: the verdict is of a later version; upgrade claimwatch")
+    return verdict
+
+
+def _match(
+    rows: Sequence[Labelled], saved: dict[tuple[str, str | None], Verdict], shared_ids: set[str]
+) -> Iterator[Result]:
+    for row in rows:
+        name = row.event.id
+        verdict = saved.get((name, _digest(row.event)))
+        if verdict is None and (name, None) in saved and name in shared_ids:
+            raise UsageError(f"different events have the id {safe_text(name)}; give each its own id")
+        if (verdict := verdict or saved.get((name, None))) is None:
+            changed = any(saved_name == name for saved_name, _ in saved)
+            cause = "was saved for other text" if changed else "is not in the file"
+            raise UsageError(f"the verdict on {safe_text(name)} {cause}; run again without --verdicts")
+        yield Result(row, verdict)
+
+
+def _digest(event: Event) -> str:
+    checked = [event.response, event.question, event.triplets, *map(asdict, event.context)]
+    return hashlib.sha256(json.dumps(checked, sort_keys=True).encode()).hexdigest()[:16]
