@@ -51,7 +51,7 @@ def command(
     statuses: Counter[Status] = Counter()
     unreadable = 0
     try:
-        for event, verdict, error in _outcomes(records, Checker(settings)):
+        for event, verdict, error in _outcomes(records, Checker(settings), settings):
             statuses[verdict.status] += 1
             if error:
                 unreadable += 1
@@ -73,10 +73,9 @@ def command(
 
 
 def _outcomes(
-    records: Iterator[Record], checker: "Checker"
+    records: Iterator[Record], checker: "Checker", settings: CheckerSettings
 ) -> Iterator[tuple[Event, Verdict, EventError | None]]:
     """One verdict a record, in order. A record that is no event is `unchecked`, with its error."""
-    settings = checker.settings
     size = max(_CALLS_PER_BATCH, 2 * checker.threads * checker.batch_size)
     for batch in as_they_arrive(records, size):
         decoded = [record.event_or_error(settings) for record in batch]

@@ -34,6 +34,6 @@ def sort_messages(messages: Sequence[Message]) -> Conversation:
         elif message.role == "bot" and index < latest_turn:
             conversation.background += [message.text, *(call.arguments for call in message.calls)]
         elif message.role == "bot":
-            conversation.response = message.text or conversation.response or ""
+            conversation.response = message.text if message.texts else conversation.response or ""
             conversation.tool_calls += message.calls
     return conversation

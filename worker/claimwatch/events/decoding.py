@@ -102,7 +102,8 @@ def _build(
 
 
 def _own_id(shape: Shape, opened: Opened) -> str | None:
-    return shape.mapped("id_path").name or shape.body.get(*_ID_KEYS).name or opened.id
+    own = shape.mapped("id_path").name or shape.body.get(*_ID_KEYS).name
+    return own or opened.id or shape.body.get("response").get("id").name
 
 
 def _content_hash(value: JsonValue) -> str:

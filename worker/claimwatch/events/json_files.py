@@ -84,10 +84,12 @@ class _Splitter:
     def split(self, lines: Lines) -> Iterator[Row]:
         line = 0
         for piece in lines:
+            if not self._parts and piece.is_blank:
+                continue
             if piece.line != line:
                 line = piece.line
                 indent = len(piece.text) - len(piece.text.lstrip())
-                if self._parts and self._is_next_record(piece.text, indent):
+                if self._parts and self._is_past_record(piece.text, indent):
                     yield self._finish()
                 self._indent = self._indent if self._parts else indent
             yield from self._feed(piece)
@@ -96,8 +98,9 @@ class _Splitter:
         elif self._in_array:
             yield line, EventError("invalid_json", "the array has no closing ]; the file may be cut short")
 
-    def _is_next_record(self, text: str, indent: int) -> bool:
-        if indent > self._indent or not text.startswith("{", indent):
+    def _is_past_record(self, text: str, indent: int) -> bool:
+        closes_array = self._in_array and text.strip() == "]"
+        if indent > self._indent or not (text.startswith("{", indent) or closes_array):
             return False
         # Where nothing is indented, a list's objects start in the same column as the records.
         unindented = self._parts[0].strip() == "{" and len(self._parts) > 1 and indent == 0

@@ -15,7 +15,8 @@ from claimwatch.settings.input import InputSettings
 # Stands for bytes that could not be decoded. No decoder yields a lone surrogate of its own accord.
 _UNDECODABLE = "\udcff"
 _MARK_ERRORS = "claimwatch.mark"
-_INVISIBLE = re.compile(r"[\s\ufeff\x00\x1a]*")
+# A Markdown fence is left around data that was copied from a chat or a README.
+_BLANK = re.compile(r"[\s\ufeff\x00\x1a]*|```\w*\s*")
 
 
 def _mark(error: UnicodeError) -> tuple[str, int]:
@@ -34,7 +35,7 @@ class Piece(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return _INVISIBLE.fullmatch(self.text) is not None
+        return _BLANK.fullmatch(self.text) is not None
 
 
 class Lines:

@@ -56,10 +56,12 @@ def read_message(node: Node, default_role: Role | None = None) -> Message | None
     message = Message(role)
     content = node.get("content", "parts", "text", "refusal") or node.get("audio").get("transcript")
     if role == "tool" and not any(_kind(part) in _RESULT_PARTS for part in content):
-        message.evidence += _result(content, node.get("tool_call_id", "name").name)
+        message.evidence += to_passages(content, node.get("tool_call_id", "name").name)
     else:
         add_content(message, content)
     add_calls(message, node)
+    if message.calls and not message.text:
+        message.texts.clear()  # LangChain writes "" where OpenAI writes null
     message.evidence += to_passages(node.get("retrieval_context"))
     return message
 
@@ -75,7 +77,7 @@ def add_content(message: Message, content: Node) -> None:
             message.calls.append(_call(part))
         elif _kind(part) in _RESULT_PARTS:
             result = part.get("response", "result", "output", "content", "server_tool_call_response")
-            message.evidence += _result(result, part.get("call_id", "tool_use_id", "id").name)
+            message.evidence += to_passages(result, part.get("call_id", "tool_use_id", "id").name)
         elif _kind(part) in _TEXT_PARTS:
             # Passing over it would call a reply that nobody read `no_claims`.
             if message.role == "bot":
@@ -90,7 +92,7 @@ def add_calls(message: Message, holder: Node) -> None:
     for call in holder.get(*_CALL_KEYS).parsed():
         if isinstance(call.value, dict):
             message.calls.append(_call(call))
-            message.evidence += _result(call.get("output", "result"), call.get("id", "name").name)
+            message.evidence += to_passages(call.get("output", "result"), call.get("id", "name").name)
 
 
 def _kind(node: Node) -> str:
@@ -103,9 +105,9 @@ def _role(node: Node) -> Role | None:
 
 def _read_loose_part(part: Node) -> Message | None:
     """OpenAI's Responses API lists calls and their results among the messages."""
-    message = Message("tool" if _kind(part) in _RESULT_PARTS else "bot")
     if _kind(part) not in _CALL_PARTS | _RESULT_PARTS:
         return None
+    message = Message("tool" if _kind(part) in _RESULT_PARTS else "bot")
     add_content(message, part)
     return message
 
@@ -116,7 +118,3 @@ def _call(node: Node) -> ToolCall:
     arguments = call.get("arguments", "args", "input_parameters", "input", "parameters").parsed()
     name = call.get("name").name or node.get("name").name or "tool"
     return ToolCall(name, arguments.value, arguments.pointer, arguments.sealed)
-
-
-def _result(result: Node, call_id: str | None) -> list[Passage]:
-    return [Passage(passage.content, passage.id or call_id) for passage in to_passages(result)]

@@ -11,6 +11,8 @@ from claimwatch.errors import EventError
 from claimwatch.events.values import parse_json
 from claimwatch.settings.input import InputSettings
 
+# No key that we look for is longer, and each pointer below a key holds a copy of it.
+_MAX_KEY_LENGTH = 64
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 
 
@@ -46,7 +48,8 @@ class Node:
 
     @cached_property
     def _keys(self) -> dict[str, str]:
-        return {fold(key): key for key in reversed(self.value)} if isinstance(self.value, dict) else {}
+        keys = reversed(self.value) if isinstance(self.value, dict) else ()
+        return {fold(key): key for key in keys if len(key) <= _MAX_KEY_LENGTH}
 
     @property
     def text(self) -> str:

@@ -7,7 +7,9 @@ from pydantic import JsonValue
 from claimwatch.events.event import Passage
 from claimwatch.events.node import Node, fold
 
-_TEXT_KEYS = ("page_content", "text", "content")
+_TEXT_KEYS = ("page_content", "text", "content", "context")
+# An id is repeated with each piece of evidence.
+_MAX_ID_LENGTH = 300
 _ID_KEYS = ("id", "doc_id", "document_id", "chunk_id", "source", "url", "uri")
 # A retriever's bookkeeping. An object with any other key is a record, whose every field may be evidence.
 _DOCUMENT_KEYS = frozenset(
@@ -22,10 +24,10 @@ def unwrap_langchain(node: Node) -> Node:
     return node.get("data") if node.has("type") and node.get("data").has("additional_kwargs") else node
 
 
-def to_passages(context: Node) -> Iterator[Passage]:
+def to_passages(context: Node, default_id: str | None = None) -> Iterator[Passage]:
     """One passage an item, blank ones too, so that a passage's number is its index in the sender's list."""
     for item in context:
-        yield _passage(unwrap_langchain(item))
+        yield _passage(unwrap_langchain(item), default_id)
 
 
 def metadata(context: Node) -> Iterator[JsonValue]:
@@ -46,8 +48,9 @@ def _is_document(item: Node) -> bool:
     return "pagecontent" in keys or (keys <= _DOCUMENT_KEYS and sum(map(item.has, _TEXT_KEYS)) == 1)
 
 
-def _passage(item: Node) -> Passage:
-    name = item.get(*_ID_KEYS).name or item.get("metadata").get(*_ID_KEYS).name
+def _passage(item: Node, default_id: str | None) -> Passage:
+    name = item.get(*_ID_KEYS).name or item.get("metadata").get(*_ID_KEYS).name or default_id
+    name = name and name[:_MAX_ID_LENGTH]
     if _is_document(item):
         return Passage(item.get(*_TEXT_KEYS).text, name)
     return Passage(item.value if item else "", name)

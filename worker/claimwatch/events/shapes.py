@@ -1,23 +1,24 @@
 """Finds the parts of an event: by the user's JMESPath expressions, and else by the names that tools use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import jmespath
 
 from claimwatch.errors import EventError
 from claimwatch.events.conversation import Conversation, sort_messages
 from claimwatch.events.envelopes import GEN_AI_OUTPUT
+from claimwatch.events.event import Passage
 from claimwatch.events.messages import Message, add_calls, add_content, is_message, is_text_part, read_message
 from claimwatch.events.node import Node
 from claimwatch.events.passages import metadata, to_passages
 from claimwatch.events.values import to_plain
 from claimwatch.settings.base import flag_name
 
-# In each list the first name that holds something wins.
-RESPONSE_KEYS = (
-    *("response", "answer", "actual_output", "reply", GEN_AI_OUTPUT, "choices"),
-    *("output_text", "output", "completion", "result"),
-)
+# In each list, earlier names win.
+_PLAIN_RESPONSE_KEYS = ("response", "answer", "actual_output", "reply", GEN_AI_OUTPUT, "choices")
+# These may mean something else, so they count only in an event that shows no other reply.
+_VAGUE_RESPONSE_KEYS = ("output", "output_text", "completion", "result")
+RESPONSE_KEYS = (*_PLAIN_RESPONSE_KEYS, *_VAGUE_RESPONSE_KEYS)
 # DeepEval's `context` is the ideal one; `retrieval_context` is what the bot was given.
 CONTEXT_KEYS = (
     *("retrieval_context", "retrieved_contexts", "context", "contexts"),
@@ -50,38 +51,40 @@ class Shape:
         return _locate(self.root, jmespath.compile(expression).parsed, found)
 
     def conversation(self) -> Conversation:
+        """The reply and all that surrounds it, or an `EventError` that names the missing part."""
         request = self.body.get("request")
         request = request if request.has("messages", "input") else self.body
         history = _history(self.mapped("messages_path") or request.get(*MESSAGES_KEYS))
         asked = self.mapped("question_path") or request.get(*QUESTION_KEYS)
-        if not history and any(map(is_message, asked)):
-            history, asked = _history(asked), asked.derived(None)
-        reply = self.mapped("response_path") or self.body.get(*RESPONSE_KEYS)
-        if reply.value == self.body.get(GEN_AI_OUTPUT).value:
-            reply = reply.parsed()
+        if not history and (history := _history(asked)):
+            asked = asked.derived(None)
+        reply = self._reply(history)
+        beside = Message("bot")
+        add_calls(beside, self.body)
         # Outside a conversation, `system` is as likely to name the bot as to instruct it.
         system = request.get(*_SYSTEM_KEYS, *(["system"] if history else []))
-        messages = [_system(system), *history, *_question(asked, history), *self._reply(reply)]
-        conversation = sort_messages(messages)
+        before = [_system(system), *history, *_question(asked, history)]
+        conversation = sort_messages([*before, *([beside] if beside.calls else []), *_output(reply)])
         if conversation.response is None:
             raise self._missing("response", "response_path")
 
         context = self.mapped("context_path") or self.body.get(*CONTEXT_KEYS)
-        if not (
-            context or history or conversation.evidence or conversation.tool_calls or self._may_be_empty()
-        ):
+        is_chat = history or conversation.evidence or conversation.tool_calls
+        if not (context or is_chat or self.body.has(*CONTEXT_KEYS, GEN_AI_OUTPUT)):
             raise self._missing("context", "context_path")
-        conversation.evidence[:0] = to_passages(context)
+        conversation.evidence[:0] = _named(list(to_passages(context)), self.body.get("retrieved_context_ids"))
         conversation.background += [*metadata(context), *(tool.value for tool in request.get(*_TOOLS_KEYS))]
         return conversation
 
-    def _may_be_empty(self) -> bool:
-        return self.body.has(*CONTEXT_KEYS, GEN_AI_OUTPUT) or self.body.get(*RESPONSE_KEYS).has("output")
-
-    def _reply(self, reply: Node) -> list[Message]:
-        beside = Message("bot")
-        add_calls(beside, self.body)
-        return [*([beside] if beside.calls else []), *_output(reply)]
+    def _reply(self, history: list[Message]) -> Node:
+        """An empty reply is a reply: no other key is read in its place."""
+        if mapped := self.mapped("response_path"):
+            return mapped
+        has_reply = self.body.has(*_PLAIN_RESPONSE_KEYS) or (history and history[-1].role == "bot")
+        for key in _PLAIN_RESPONSE_KEYS if has_reply else _VAGUE_RESPONSE_KEYS:
+            if reply := self.body.get(key):
+                return reply.parsed() if key in (GEN_AI_OUTPUT, "choices") else reply
+        return mapped
 
     def _missing(self, part: str, setting: str) -> EventError:
         flag = flag_name(setting)
@@ -98,6 +101,14 @@ def _locate(root: Node, syntax: dict[str, object], found: object) -> Node:
     for step in steps:
         root = root.get(step["value"])
     return root
+
+
+def _named(passages: list[Passage], ids: Node) -> list[Passage]:
+    """Ragas keeps the passages' ids in a list of their own."""
+    names = [item.name for item in ids]
+    if len(names) != len(passages):
+        return passages
+    return [replace(passage, id=name) for passage, name in zip(passages, names, strict=True)]
 
 
 def _history(node: Node) -> list[Message]:

@@ -31,6 +31,8 @@ _RUNAWAY = 8
 class Header:
     columns: tuple[str, ...]
     delimiter: str
+    padded: bool
+    """A space follows each delimiter, and is no part of the cell."""
 
 
 def as_header(piece: Piece, settings: InputSettings) -> Header | None:
@@ -44,7 +46,7 @@ def as_header(piece: Piece, settings: InputSettings) -> Header | None:
             continue
         known = set(map(fold, cells)) & (_KNOWN_COLUMNS | mapped)
         if len(known) >= 2 or known & {"messages", *mapped}:
-            return Header(tuple(cell.strip() for cell in cells), delimiter)
+            return Header(tuple(cell.strip() for cell in cells), delimiter, f"{delimiter} " in piece.text)
     return None
 
 
@@ -88,7 +90,9 @@ def _cells(taken: list[Piece], lines: Lines, header: Header, settings: InputSett
     width = len(header.columns)
     texts = _row_lines(taken, lines, settings)
     try:
-        cells = next(csv.reader(texts, delimiter=header.delimiter, skipinitialspace=True, strict=True))
+        cells = next(
+            csv.reader(texts, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True)
+        )
     except csv.Error:
         # TSV is often written with no quoting at all.
         cells = taken[0].text.rstrip("\n").split("\t")

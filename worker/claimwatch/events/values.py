@@ -113,13 +113,13 @@ def _simplify(value: Any) -> object:
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if isinstance(value, Set):
         return sorted(value, key=str)
+    if hasattr(value, "columns") and hasattr(value, "to_dict"):  # a pandas table
+        return value.to_dict("records")
+    if hasattr(value, "to_dict") and all(isinstance(key, str) for key in value.to_dict()):  # a pandas row
+        return value.to_dict()
     if hasattr(value, "tolist"):  # NumPy arrays and scalars, pandas columns
         listed = value.tolist()
         return listed if isinstance(listed, list | str | int | float | None) else str(listed)
-    if hasattr(value, "columns") and hasattr(
-        value, "to_dict"
-    ):  # iterating a data frame gives only its header
-        return value.to_dict("records")
     if isinstance(value, Iterable):
         return value
     if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):

@@ -14,7 +14,7 @@ _ID_NAMES = _words("id uuid guid sku iban isbn asin vin pnr")
 _CODE_NAMES = _words("number no num nr code ref reference key token serial phone mobile tel")
 _THING_NAMES = _words(
     "order ticket booking reservation confirmation account invoice customer tracking transaction "
-    "coupon promo voucher discount gift"
+    "coupon promo voucher"
 )
 _CHOSEN_NAMES = _words(
     "query q search text message body content subject title description summary note comment reason prompt "
@@ -24,10 +24,9 @@ _CHOSEN_NAMES = _words(
     "type kind status mode format model version color colour language locale encoding algorithm region"
 )
 # By any word of the name: the caller is meant to make these up, or takes them from a standard's list.
-_EXEMPT_WORDS = _words(
-    "idempotency nonce correlation trace random seed password page line row column sort "
-    "status error reason country currency language locale timezone color colour model"
-)
+_MADE_UP_WORDS = _words("idempotency nonce correlation trace random seed password model timezone locale")
+# These make a code or a number a mere choice, as in status_code or page_number.
+_CHOICE_WORDS = _words("page line row column sort status error reason country currency language color colour")
 
 _NAME_WORDS = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 _EMAIL = re.compile(r"[\w.+'-]+@[\w-]+(\.[\w-]+)+")
@@ -56,28 +55,29 @@ _ENUMERATION = re.compile(r"([a-z]+[-_])+(\d+[a-z]*([-_][a-z]+)+|\d{1,2}0+|(19|2
 
 def is_identifier(name: str, value: str) -> bool:
     """Judged by the argument's name and the value's form. When in doubt, it is not."""
-    words = [word.lower() for word in _NAME_WORDS.findall(name)] or [""]
-    last = {words[-1], words[-1].removesuffix("s")}
-    if len(value) > MAX_LENGTH or not _EXEMPT_WORDS.isdisjoint(words):
+    ordered = [word.lower() for word in _NAME_WORDS.findall(name)] or [""]
+    words, last = set(ordered), {ordered[-1], ordered[-1].removesuffix("s")}
+    if len(value) > MAX_LENGTH or words & _MADE_UP_WORDS:
         return False
     if _EMAIL.fullmatch(value):
         return True
-    if last & _CHOSEN_NAMES:
+    if last & _CHOSEN_NAMES or (words & _CHOICE_WORDS and not last & _ID_NAMES):
         return False
     digits = sum(map(str.isdigit, value))
-    if last & (_ID_NAMES | _CODE_NAMES | _THING_NAMES):
-        if not (_TOKEN.fullmatch(value) or (_GROUPED.fullmatch(value) and digits >= 6)):
-            return False
-        if last & _ID_NAMES and digits:
-            return len(value) > 1
-        if last & (_ID_NAMES | _CODE_NAMES) and not digits:
-            is_booking_code = not _THING_NAMES.isdisjoint(words) and _LETTER_CODE.fullmatch(value)
-            return bool(is_booking_code or _PREFIXED_RANDOM.fullmatch(value))
-        if re.fullmatch(r"[\d.]+", value):
-            return value.isdigit() and digits >= 4 and not last & {"discount", "gift"}
-        return digits >= 2 and not _is_derived(value)
-    has_letters = any(map(str.isalpha, value))
-    return bool(_CODE.fullmatch(value)) and has_letters and digits >= 4 and not _is_derived(value)
+    if not last & (_ID_NAMES | _CODE_NAMES | _THING_NAMES):
+        is_code = bool(_CODE.fullmatch(value)) and digits >= 4 and any(map(str.isalpha, value))
+        return is_code and not _is_derived(value)
+    if not (_TOKEN.fullmatch(value) or (_GROUPED.fullmatch(value) and digits >= 6)):
+        return False
+    names_a_thing = bool(words & _THING_NAMES)
+    if not digits:
+        is_booking_code = names_a_thing and not last & _THING_NAMES and _LETTER_CODE.fullmatch(value)
+        return bool(is_booking_code or _PREFIXED_RANDOM.fullmatch(value))
+    if last & _ID_NAMES:
+        return len(value) > 1
+    if value.replace(".", "", 1).isdigit():
+        return value.isdigit() and digits >= 4
+    return not _DATE.fullmatch(value) if names_a_thing else digits >= 2 and not _is_derived(value)
 
 
 def _is_derived(value: str) -> bool:
