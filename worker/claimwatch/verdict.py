@@ -48,6 +48,7 @@ class Triplet(_Value):
     object: str | None
     claim: str
     span: Span | None = Field(description="Start and end in code points of the original response.")
+    fault_span: Span | None = Field(None, description="In a flagged triplet, the words most in doubt.")
     location: str | None = Field(None, description="A JSON pointer, for a fault outside the reply.")
     label: Label
     flagged: bool

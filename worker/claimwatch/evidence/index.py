@@ -76,6 +76,10 @@ class Index:
             weights = {term: weight for term, weight in weights.items() if term not in self._terms[best]}
         return [self.snippets[place] for place in cited]
 
+    def has_unread(self, read: Collection[int]) -> bool:
+        """Whether any of the context lies outside the positions in `read`."""
+        return bool(np.count_nonzero(self._passage) > np.count_nonzero(self._passage[list(read)]))
+
     def novelty(self, text: str) -> float:
         """The share of the terms of `text` that neither the context nor the user has."""
         found = terms(text)

@@ -1,8 +1,9 @@
 """From labels and scores to an action."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from claimwatch.events.event import Event
+from claimwatch.judge.calibration import Calibration
 from claimwatch.settings.policy import PolicySettings
 from claimwatch.verdict import Action, Label, Triplet, Verdict
 
@@ -28,6 +29,37 @@ def choose_action(
         if triplet.score >= review:
             action = "review"
     return action
+
+
+def checked_verdict(
+    event: Event,
+    triplets: Sequence[Triplet],
+    settings: PolicySettings,
+    calibration: Calibration,
+    model: str,
+    notes: tuple[str, ...],
+) -> Verdict:
+    """The verdict that the triplets add up to: a reply is as bad as its worst."""
+    policy = policy_for(settings, event.labels)
+    flagged = [triplet for triplet in triplets if triplet.flagged]
+    default_block: dict[Label, float] = {
+        "contradicted": calibration.block_contradicted,
+        "unsupported": calibration.block_unsupported,
+    }
+    return Verdict(
+        id=event.id,
+        status="flagged" if flagged else "grounded" if triplets else "no_claims",
+        score=max((triplet.score for triplet in triplets), default=None),
+        action=choose_action(policy, flagged, default_block),
+        triplets=tuple(triplets),
+        labels=dict(event.labels),
+        shadow=policy.shadow,
+        model=model,
+        calibration=calibration.name,
+        notes=notes,
+        event_time=event.event_time,
+        source=event.source,
+    )
 
 
 def unchecked_verdict(event: Event, reason: str, settings: PolicySettings) -> Verdict:

@@ -14,7 +14,6 @@ from claimwatch.extract.statement import Statement
 from claimwatch.nli.reading import Pair
 from claimwatch.verdict import Span
 
-EVIDENCE_TOKENS = 512
 REPLY_TOKENS = 300
 
 
@@ -56,17 +55,18 @@ def plan_windows(
     statements: dict[int, Statement],
     index: Index,
     count: CountTokens,
-    evidence_tokens: int = EVIDENCE_TOKENS,
+    evidence_tokens: int,
+    reply_tokens: int = REPLY_TOKENS,
     skip: Collection[int] = (),
 ) -> list[Window]:
     """Windows that cover all of the numbered `statements`, leaving out the snippets in `skip`."""
     pieces = [
         Piece(number, (start, end), statement.text[start:end], tokens)
         for number, statement in statements.items()
-        for (start, end), tokens in cut_to_fit(statement.text, REPLY_TOKENS, count)
+        for (start, end), tokens in cut_to_fit(statement.text, reply_tokens, count)
     ]
     windows = []
-    for group in _even_groups(pieces):
+    for group in _even_groups(pieces, reply_tokens):
         texts = [piece.text for piece in group]
         chosen = index.choose(texts, evidence_tokens, skip)
         premise = join_snippets(index.snippets[position] for position in chosen)
@@ -74,13 +74,13 @@ def plan_windows(
     return windows
 
 
-def _even_groups(pieces: list[Piece]) -> Iterator[list[Piece]]:
+def _even_groups(pieces: list[Piece], limit: int) -> Iterator[list[Piece]]:
     total = sum(piece.tokens for piece in pieces)
-    share = total / max(1, ceil(total / REPLY_TOKENS))
+    share = total / max(1, ceil(total / limit))
     group: list[Piece] = []
     size = 0
     for piece in pieces:
-        if group and (size >= share or size + piece.tokens > REPLY_TOKENS):
+        if group and (size >= share or size + piece.tokens > limit):
             yield group
             group, size = [], 0
         group.append(piece)

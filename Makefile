@@ -1,0 +1,33 @@
+# Each target sets up what it needs in .venv. Extras for the tests: make test EXTRAS=dev,export,train
+PYTHON ?= python3
+EXTRAS ?= dev
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: demo test lint faults soak dashboards
+
+demo: .venv/installed
+	$(BIN)/claimwatch demo
+
+test: .venv/installed-$(EXTRAS)
+	$(BIN)/claimwatch model build
+	$(BIN)/pytest
+
+lint: .venv/installed-$(EXTRAS)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "claimwatch needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing claimwatch into .venv"
+	$(INSTALL) --editable .
+	@touch $@
+
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing claimwatch[$*] into .venv"
+	$(INSTALL) --editable ".[$*]"
+	@touch $@

@@ -1,0 +1,208 @@
+"""The one path from an event to its verdict. The worker, the command line and evaluation all take it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from time import monotonic, perf_counter
+from typing import Any
+
+from claimwatch.events import from_mapping
+from claimwatch.events.event import Event
+from claimwatch.evidence import Index
+from claimwatch.extract import Extractor, extract_clauses, statements_from_triplets
+from claimwatch.extract.statement import Statement
+from claimwatch.judge.calibration import PLAIN, Calibration, bundled_calibration
+from claimwatch.judge.policy import checked_verdict, policy_for, unchecked_verdict
+from claimwatch.judge.scoring import assess, judge
+from claimwatch.judge.tool_calls import check_tool_calls
+from claimwatch.language import foreign_language
+from claimwatch.llm import LlmExtractor
+from claimwatch.nli import Model, load_model
+from claimwatch.nli.reading import Pair, Reading
+from claimwatch.ordered import map_in_order
+from claimwatch.rewrite import Rewriter
+from claimwatch.settings.checker import CheckerSettings
+from claimwatch.verdict import Triplet, Verdict
+from claimwatch.verify.inquiry import Inquiry, run_together
+from claimwatch.verify.verifier import Verifier
+from claimwatch.verify.windows import index_event
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Reader:
+    model: Model
+    calibration: Calibration
+
+
+@dataclass(frozen=True, slots=True)
+class _Case:
+    """An event with its reply taken apart. `reader` is None for a language that we have no model for."""
+
+    event: Event
+    statements: Sequence[Statement]
+    reader: _Reader | None
+    notes: tuple[str, ...] = ()
+
+
+class Checker:
+    """Checks replies against their contexts. Loading takes seconds, so keep one; it is thread-safe.
+
+    Keyword arguments are settings, and win over CLAIMWATCH_* variables and the TOML file in `config`.
+    """
+
+    def __init__(self, settings: CheckerSettings | None = None, **overrides: Any) -> None:
+        if settings is None or overrides:
+            settings = CheckerSettings.load(**{**dict(settings or ()), **overrides})
+        self.settings = settings
+        own_calibration = Calibration.load(settings.calibration) if settings.calibration else None
+        self._llm = LlmExtractor(settings) if settings.extractor == "llm" else None
+        self._rewriter = Rewriter(settings) if settings.rewrite else None
+        self._english = self._load(settings.model, own_calibration)
+        self._foreign = self._load("multilingual") if settings.multilingual else None
+        self._extractor = Extractor(settings)
+
+        self.calibration = self._english.calibration
+        self.model_name = self._english.model.name
+        self.device = self._english.model.device
+        self.threads = settings.threads
+        self.batch_size = self._english.model.batch_size
+        self.stage_listeners: list[Callable[[str, float], None]] = []
+        self._pool = ThreadPoolExecutor(self.threads, thread_name_prefix="checker")
+
+    def check(self, *, context: Any, response: str, question: str | None = None, **fields: Any) -> Verdict:
+        """The verdict on one reply. `fields` are an event's other keys, such as `id` and `labels`."""
+        [verdict] = self.check_many(
+            [{"context": context, "response": response, "question": question, **fields}]
+        )
+        return verdict
+
+    def check_many(
+        self, events: Iterable[Event | Mapping[str, Any]], *, deadline: float | None = None
+    ) -> list[Verdict]:
+        """A verdict for each event, in order. Past `deadline`, on `time.monotonic`, raises TimeoutError."""
+        decoded = [self._decode(event) for event in events]
+        check = partial(self._check_batch, deadline=deadline)
+        if len(decoded) <= self.batch_size:
+            return check(decoded)
+        return list(map_in_order(check, decoded, self._pool, self.threads, self.batch_size))
+
+    def check_stream(self, events: Iterable[Event | Mapping[str, Any]]) -> Iterator[Verdict]:
+        """Like `check_many`, but reads only a little ahead, and yields each verdict when it is ready."""
+        decoded = map(self._decode, events)
+        return map_in_order(self._check_batch, decoded, self._pool, self.threads, self.batch_size)
+
+    def self_check(self) -> None:
+        """Raise a `ModelError` if a model computes wrongly."""
+        for reader in self._readers():
+            reader.model.self_check()
+
+    def cache_stats(self) -> tuple[int, int]:
+        """Hits and misses of the cache of readings."""
+        hits, misses = zip(*(reader.model.cache_stats() for reader in self._readers()), strict=True)
+        return sum(hits), sum(misses)
+
+    def _readers(self) -> list[_Reader]:
+        return [reader for reader in (self._english, self._foreign) if reader]
+
+    def _load(self, name: str, calibration: Calibration | None = None) -> _Reader:
+        model = load_model(self.settings, name)
+        if self.settings.rule == "any":
+            return _Reader(model, PLAIN)
+        return _Reader(
+            model, calibration or bundled_calibration(model.name.partition("@")[0], model.reads_tokens)
+        )
+
+    def _decode(self, event: Event | Mapping[str, Any]) -> Event:
+        return event if isinstance(event, Event) else from_mapping(event, self.settings)
+
+    def _check_batch(self, events: Sequence[Event], deadline: float | None = None) -> list[Verdict]:
+        cases = [self._take_apart(event) for event in events]
+        verdicts = self._verdicts(cases, deadline)
+        return [self._repair(case, verdict, deadline) for case, verdict in zip(cases, verdicts, strict=True)]
+
+    def _take_apart(self, event: Event) -> _Case:
+        with self._stage("extract"):
+            if foreign_language(event):
+                return _Case(event, extract_clauses(event.response), self._foreign)
+            triplets = event.triplets
+            notes: tuple[str, ...] = ()
+            if not triplets and self._llm:
+                triplets = self._llm.triplets(event.response, event.question)
+                notes = () if triplets is not None else ("llm_extraction_failed",)
+            if triplets:
+                return _Case(event, statements_from_triplets(event.response, triplets), self._english)
+            return _Case(event, self._extractor.extract(event.response, event.question), self._english, notes)
+
+    def _verdicts(self, cases: Sequence[_Case], deadline: float | None) -> list[Verdict]:
+        verdicts: dict[int, Verdict] = {}
+        for reader in {case.reader for case in cases}:
+            group = {place: case for place, case in enumerate(cases) if case.reader is reader}
+            read = partial(self._read, reader or self._english, deadline)
+            verdicts.update(zip(group, run_together(map(self._examine, group.values()), read), strict=True))
+        return [verdicts[place] for place in range(len(cases))]
+
+    def _examine(self, case: _Case) -> Inquiry[Verdict]:
+        event, notes = case.event, case.notes
+        reader = case.reader or self._english
+        triplets: list[Triplet] = []
+        reason = None
+        if case.statements and not case.reader:
+            reason = "unsupported_language"
+        elif case.statements:
+            with self._stage("evidence"):
+                index = index_event(event, reader.model.count_tokens)
+            if index.has_unread(()):
+                triplets, notes = yield from self._triplets(case, reader, index)
+            else:
+                reason = "no_context"
+        if invented := check_tool_calls(event):
+            triplets += invented
+            notes += (reason,) if reason else ()
+        elif reason:
+            return unchecked_verdict(event, reason, self.settings)
+        return checked_verdict(event, triplets, self.settings, reader.calibration, reader.model.name, notes)
+
+    def _triplets(
+        self, case: _Case, reader: _Reader, index: Index
+    ) -> Inquiry[tuple[list[Triplet], tuple[str, ...]]]:
+        findings = yield from Verifier(reader.model, index, self.settings).verify(case.statements)
+        with self._stage("judge"):
+            # The value parsers know English spellings only.
+            exact = self.settings.exact_checks and reader is self._english and self.settings.rule != "any"
+            triplets = [judge(claim, index, reader.calibration) for claim in assess(findings, index, exact)]
+        excerpted = any(index.has_unread(snippets) for snippets in {finding.snippets for finding in findings})
+        return triplets, (*case.notes, *(["context_excerpted"] if excerpted else []))
+
+    def _read(self, reader: _Reader, deadline: float | None, pairs: list[Pair]) -> list[Reading]:
+        step = len(pairs) if self.batch_size > 1 else 1
+        readings: list[Reading] = []
+        with self._stage("inference"):
+            for start in range(0, len(pairs), step):
+                if deadline is not None and monotonic() > deadline:
+                    raise TimeoutError("the check ran past its deadline")
+                readings += reader.model.read(pairs[start : start + step])
+        return readings
+
+    def _repair(self, case: _Case, verdict: Verdict, deadline: float | None) -> Verdict:
+        if not self._rewriter or verdict.status != "flagged":
+            return verdict
+
+        def check_again(event: Event) -> Verdict:
+            return self._verdicts([self._take_apart(replace(event, triplets=None))], deadline)[0]
+
+        fallback = policy_for(self.settings, case.event.labels).fallback_message
+        with self._stage("rewrite"):
+            rewrite, notes = self._rewriter.rewrite(
+                case.event, verdict, case.statements, check_again, fallback
+            )
+        return verdict.model_copy(update={"rewrite": rewrite, "notes": (*verdict.notes, *notes)})
+
+    @contextmanager
+    def _stage(self, name: str) -> Iterator[None]:
+        started = perf_counter()
+        yield
+        seconds = perf_counter() - started
+        for listener in self.stage_listeners:
+            listener(name, seconds)
