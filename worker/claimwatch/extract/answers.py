@@ -1,7 +1,9 @@
 """Make a short answer ("Yes.", "30 days") into a full claim, with the words of the question."""
 
 import re
+from collections.abc import Callable
 
+from claimwatch.extract.blocks import Block
 from claimwatch.extract.chatter import assertion
 from claimwatch.extract.draft import Draft, as_sentence, own_stretches
 from claimwatch.extract.parser import Word
@@ -20,26 +22,36 @@ _ECHO = (
     rf"(?P<verb>(?: (?:{'|'.join(AUXILIARIES)}|ca|wo)|['’](?:s|re))(?:n['’]t| ?not)?)"
 )
 _POLAR = re.compile(
-    rf"(?P<apology>(?:(?:unfortunately|sadly|sorry|i['’]m sorry),? )?)"
-    rf"(?:(?P<no>{_NO})|(?P<yes>{_YES}))(?:,? {_ECHO})?(?P<end>{_BREAK})",
+    r"(?:(?:unfortunately|sadly|sorry|i['’]m sorry),? )?"
+    rf"(?P<said>(?:(?P<no>{_NO})|{_YES})(?:,? {_ECHO})?)(?P<end>{_BREAK})",
     re.IGNORECASE,
 )
-_BARE_ECHO = re.compile(rf"{_ECHO}(?P<end>{_BREAK})", re.IGNORECASE)
+_BARE_ECHO = re.compile(
+    rf"(?:i['’]m afraid |sorry, |unfortunately,? )?(?P<said>{_ECHO})(?P<end>{_BREAK})", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W_]{4,}")
 _LONGEST_SHORT_ANSWER = 8
 
 
-def may_be_yes_or_no(sentence: Traced) -> bool:
-    return bool(_POLAR.match(sentence.text) or _BARE_ECHO.match(sentence.text))
+def take_yes_or_no(
+    blocks: list[tuple[Block, list[Traced]]], asked: Callable[[], Question | None]
+) -> Draft | None:
+    """If the reply opens with a yes or a no that needs the question, take that sentence out of `blocks`."""
+    for block, sentences in blocks:
+        for n, sentence in enumerate(sentences if block.kind != "code" else []):
+            match = _POLAR.match(sentence.text) or _BARE_ECHO.match(sentence.text)
+            question = asked() if match else None
+            if match and question and question.is_polar and (answer := _completed(sentence, match, question)):
+                del sentences[n]
+                return answer
+            if assertion(sentence):
+                return None
+    return None
 
 
-def yes_or_no(sentence: Traced, question: Question) -> Draft | None:
-    """ "No, sorry" as "No, you can not pay by cheque", or None if the sentence needs no such help."""
-    match = _POLAR.match(sentence.text) or _BARE_ECHO.match(sentence.text)
-    if not match or not question.is_polar:
-        return None
-    start = len(match.groupdict().get("apology", ""))
-    said, rest = sentence[start : match.start("end")], assertion(sentence[match.end() :])
+def _completed(sentence: Traced, match: re.Match[str], question: Question) -> Draft | None:
+    said = sentence[match.start("said") : match.end("said")]
+    rest = assertion(sentence[match.end() :])
     if _restates(rest.text, question):
         return None
     lead, triplet = _stated(sentence, match, question) if question.subject else (said, None)
@@ -70,8 +82,8 @@ def _stated(
     sentence: Traced, match: re.Match[str], question: Question
 ) -> tuple[Traced, tuple[str, str, str] | None]:
     """The answer with the question's words filled in, and its triplet."""
-    start = len(match.groupdict().get("apology", ""))
-    said = sentence[start : match.start("end")]
+    start = match.start("said")
+    said = sentence[start : match.end("said")]
     if not match["verb"]:
         verb = question.auxiliary + (" not" if match["no"] else "")
         verb = "cannot" if verb in ("can not", "could not") else verb

@@ -16,7 +16,9 @@ _JOINT = re.compile(
     rf"| (?:but|although|because) | (?:and|so|as|since) (?={_SUBJECT})",
     re.IGNORECASE,
 )
-_LIST_TAIL = re.compile(r"(?:or|nor|such as|including|like|whether|if|let alone|especially)\b", re.IGNORECASE)
+_LIST_TAIL = re.compile(
+    r"(?:(?:\w+ )?or|nor|such as|including|like|whether|if|let alone|especially)\b", re.IGNORECASE
+)
 _VOCATIVE = re.compile(r"(?:(?:Mr|Mrs|Ms|Dr)\.? )?[A-Z][a-z]+")
 _ASIDE = re.compile(r"(?:which|who) (?:is|are|was|has|have|can|will|\w+s)\b")
 _ENDING = " .!?…。！？,;:"
@@ -74,6 +76,9 @@ def _kinds(clauses: list[_Clause], asks: bool) -> list[_Kind]:
         if kind == "fact" and kinds and _continues(kinds[-1], clause):
             kind = kinds[-1]
         kinds.append(kind)
+    for n, kind in enumerate(kinds[1:]):
+        if kind == "abstention" and _names_a_topic(clauses[n], clauses[n + 1]):
+            kinds[n] = kind
     start = _start_of_question(clauses) if asks else len(clauses)
     return kinds[:start] + ["question"] * (len(clauses) - start)
 
@@ -96,6 +101,8 @@ def _kind(clause: _Clause) -> _Kind:
 def _continues(previous: _Kind, clause: _Clause) -> bool:
     """Whether `clause` is the rest of the chatter before it: a name, or more things that were not found."""
     joint = clause.joint.text.strip()
+    if previous == "abstention" and phrases.REFERRAL.fullmatch(clause.wording):
+        return not phrases.HARD_FACT.search(clause.wording)
     if previous == "abstention" and joint in (",", ", and"):
         is_list_item = clause.words.word_count <= 3 and not re.search(r"\d|\b(?:is|are)\b|'", clause.wording)
         is_list_item = is_list_item and not phrases.HARD_FACT.search(clause.wording)
@@ -103,6 +110,12 @@ def _continues(previous: _Kind, clause: _Clause) -> bool:
     if previous == "courtesy" and joint == ",":
         return bool(_VOCATIVE.fullmatch(clause.wording)) and clause.wording not in ("Yes", "No")
     return False
+
+
+def _names_a_topic(clause: _Clause, following: _Clause) -> bool:
+    """True for "As for parking," and "Parking:"."""
+    is_label = following.joint.text == ": " and clause.words.word_count <= 2
+    return is_label or clause.wording.lower().startswith(("as for ", "regarding ", "as to "))
 
 
 def _start_of_question(clauses: list[_Clause]) -> int:

@@ -8,6 +8,8 @@ from claimwatch.extract.statement import SUPPLIED, Claim, Statement
 from claimwatch.extract.traced import NOTHING, Traced
 from claimwatch.verdict import Span
 
+_PLAIN_WORD = re.compile(r"[a-z'’-]++(?:[ ,]|$)")
+
 
 @dataclass(frozen=True, slots=True)
 class Draft:
@@ -73,7 +75,7 @@ def own_stretches(words: Traced, start: int = 0) -> tuple[Span, ...]:
 
 def as_sentence(text: str) -> str:
     text = text.strip(" ,;:，；")
-    if text.partition(" ")[0].isalpha() and text.partition(" ")[0].islower():
+    if _PLAIN_WORD.match(text):
         text = text[0].upper() + text[1:]
     is_closed = text.rstrip("\"”'’»").endswith(tuple(".!?…。！？")) or text[-1:] >= "\u3000"
     return text if is_closed else text + "."

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 
 from claimwatch.extract import answers
-from claimwatch.extract.chatter import assertion
 from claimwatch.extract.draft import Draft, whole_claim, without_repeats
 from claimwatch.extract.outline import outline, read_sentences
 from claimwatch.extract.parser import Parser, Word
@@ -32,17 +31,8 @@ class Extractor:
             return read_question(question, self._parser) if question else None
 
         blocks = read_sentences(response)
-        opening: list[Draft] = []
-        sentences = blocks[0][1] if blocks and blocks[0][0].kind != "code" else []
-        for n, sentence in enumerate(sentences):
-            polar = asked() if answers.may_be_yes_or_no(sentence) else None
-            if polar and (answer := answers.yes_or_no(sentence, polar)):
-                opening.append(answer)
-                del sentences[: n + 1]
-                break
-            if assertion(sentence):
-                break
-        drafts = [*opening, *outline(blocks)]
+        answer = answers.take_yes_or_no(blocks, asked)
+        drafts = [*([answer] if answer else []), *outline(blocks)]
         trees = self._parser.parse([draft.body.text if _is_prose(draft) else "" for draft in drafts])
         if drafts and answers.is_short_answer(drafts[0], trees[0]) and (topic := asked()):
             drafts[0] = replace(drafts[0], lead=Traced.supplied(topic.lead))

@@ -11,7 +11,6 @@ from claimwatch.extract.draft import Draft
 from claimwatch.extract.tables import row_drafts
 from claimwatch.extract.traced import Traced
 from claimwatch.sentences import split_sentences
-from claimwatch.verdict import Span
 
 LONGEST_SENTENCE = 600
 """In characters. Anything longer is checked in pieces, which bounds the work on each."""
@@ -19,6 +18,7 @@ LONGEST_SENTENCE = 600
 _LONGEST_LEAD = 120
 _TITLE, _BRIEF = 4, 7
 """In words."""
+_MOST_USES = 30
 _HEADING_DEPTH = -1
 
 _ANNOUNCEMENT = re.compile(
@@ -37,12 +37,13 @@ _CONDITION = re.compile(r"(?:if|when|unless|for|on|with|before|after) ", re.IGNO
 _ITEM_NUMBER = re.compile(r"^\d{1,2}\. (?=[A-Z])")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Lead:
     words: Traced
     depth: int
     is_checked: bool
     """Whether it is a statement of its own, so that what inherits it need not answer for it."""
+    uses: int = 0
 
 
 def read_sentences(reply: str) -> list[tuple[Block, list[Traced]]]:
@@ -51,31 +52,30 @@ def read_sentences(reply: str) -> list[tuple[Block, list[Traced]]]:
     return [(block, list(_sentences(block))) for block in blocks]
 
 
-def outline(blocks: list[tuple[Block, list[Traced]]]) -> Iterator[Draft]:
+def outline(blocks: list[tuple[Block, list[Traced]]]) -> list[Draft]:
     """A draft for each sentence and row that asserts something, in the reply's order."""
+    drafts: list[Draft] = []
     leads: list[_Lead] = []
-    used: set[Span] = set()
+    titles: list[_Lead] = []
     for (block, sentences), (following, _) in pairwise([*blocks, (Block("heading"), [])]):
-        leads = _still_open(leads, block)
-        if block.kind == "row":
-            if leads and not leads[-1].is_checked:
-                yield Draft(leads[-1].words.span, leads[-1].words + ":")
-            leads = []
-            yield from row_drafts(block.cells)
-            continue
-        facts = sentences if block.kind == "code" else [assertion(sentence) for sentence in sentences]
-        lead = _lead(facts[-1], block) if facts and _introduces(block, following) else None
-        if lead and not lead.is_checked:
+        leads = [lead for lead in leads if _reaches(lead, block)]
+        drafts += row_drafts(block.cells)
+        is_code = block.kind == "code"
+        facts = sentences if is_code else [assertion(sentence) for sentence in sentences]
+        new_lead = _lead(facts[-1], block) if facts and _introduces(block, following) else None
+        if new_lead and not new_lead.is_checked:
             facts.pop()
+            titles.append(new_lead)
         for n, fact in enumerate(filter(None, facts)):
-            is_code = block.kind == "code"
-            inherited = [] if n else [kept for kept in leads if is_code or _needs(fact, kept, used)]
-            used.update(kept.words.span for kept in inherited)
-            yield _draft(fact, inherited, is_code)
+            inherited = [] if n else [lead for lead in leads if is_code or _needs(fact, lead)]
+            drafts.append(_draft(fact, inherited, is_code))
         if block.kind == "paragraph" and any(facts):
-            leads = [kept for kept in leads if kept.depth == _HEADING_DEPTH and following.kind == "item"]
-        if lead and lead.words:
-            leads = [*leads[-1:], lead]
+            leads = [lead for lead in leads if lead.depth == _HEADING_DEPTH]
+        if new_lead and new_lead.words:
+            leads = [*leads[-1:], new_lead]
+    # A title that nothing inherited may still state a fact.
+    drafts += [Draft(title.words.span, title.words) for title in titles if title.words and not title.uses]
+    return sorted(drafts, key=lambda draft: draft.span)
 
 
 def _sentences(block: Block) -> Iterator[Traced]:
@@ -94,17 +94,10 @@ def _depth(block: Block) -> int:
     return _HEADING_DEPTH if block.kind == "heading" else block.depth
 
 
-def _still_open(leads: list[_Lead], block: Block) -> list[_Lead]:
-    if block.kind in ("code", "row"):
-        return leads
+def _reaches(lead: _Lead, block: Block) -> bool:
     if block.kind == "paragraph":
-        return [lead for lead in leads if not lead.is_checked and not _is_spent(lead, block)]
-    return [lead for lead in leads if lead.depth < _depth(block)]
-
-
-def _is_spent(lead: _Lead, paragraph: Block) -> bool:
-    """A label reaches the paragraph right under it, but not one that follows its list."""
-    return lead.depth != _HEADING_DEPTH and paragraph.text.span[0] - lead.words.span[1] > 12
+        return not lead.is_checked and not lead.uses
+    return block.kind == "code" or (block.kind != "row" and lead.depth < _depth(block))
 
 
 def _introduces(block: Block, following: Block) -> bool:
@@ -134,19 +127,23 @@ def _draft(fact: Traced, leads: list[_Lead], is_code: bool) -> Draft:
     inherited = Traced()
     settled = 0
     for lead in leads:
+        lead.uses += 1
+        follows_settled = settled == len(inherited)
         inherited = inherited + lead.words + ": "
-        if lead.is_checked and settled == len(inherited) - len(lead.words) - len(": "):
+        if lead.is_checked and follows_settled:
             settled = len(inherited)
     label = None if is_code else _INLINE_LABEL.match(fact.text)
     cut = label.end() if label else 0
     return Draft(fact.span, fact[cut:], inherited + fact[:cut], settled, is_code=is_code)
 
 
-def _needs(fact: Traced, lead: _Lead, used: set[Span]) -> bool:
-    """A fragment needs its lead-in. A whole sentence repeats only a title or a condition: tokens cost time."""
+def _needs(fact: Traced, lead: _Lead) -> bool:
+    """A fragment needs its lead-in. To save tokens, a whole sentence repeats only a title or a condition."""
+    if lead.uses >= _MOST_USES:
+        return lead.words.word_count <= _TITLE
     is_sentence = fact.text[0].isupper() and fact.text.endswith((".", "!")) and fact.word_count >= 5
     if not (is_sentence or fact.word_count >= 14) or lead.words.word_count <= _TITLE:
         return True
     if _CONDITION.match(lead.words.text):
         return lead.words.word_count <= 2 * _BRIEF
-    return lead.words.word_count <= _BRIEF and lead.words.span not in used
+    return lead.words.word_count <= _BRIEF and not lead.uses

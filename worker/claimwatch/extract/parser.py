@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from threading import Lock
+from typing import TYPE_CHECKING
 
-from spacy.language import Language
-from spacy.tokens import Doc
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from spacy.tokens import Doc
 
 _BATCH = 32
 
@@ -51,7 +53,7 @@ class Word:
 class Parser:
     """Thread-safe. Its vocabulary does not grow with the text that it has seen."""
 
-    def __init__(self, pipeline: Language) -> None:
+    def __init__(self, pipeline: "Language") -> None:
         self._pipeline = pipeline
         self._lock = Lock()
 
@@ -60,7 +62,7 @@ class Parser:
         with self._lock, self._pipeline.memory_zone():
             return [_words(doc) for doc in self._pipeline.pipe(self._docs(sentences), batch_size=_BATCH)]
 
-    def _docs(self, sentences: Sequence[str]) -> Iterator[Doc]:
+    def _docs(self, sentences: Sequence[str]) -> Iterator["Doc"]:
         for sentence in sentences:
             doc = self._pipeline.make_doc(sentence)
             for token in doc:
@@ -68,7 +70,7 @@ class Parser:
             yield doc
 
 
-def _words(doc: Doc) -> list[Word]:
+def _words(doc: "Doc") -> list[Word]:
     words = [Word(token.i, token.idx, token.text, token.tag_, token.dep_) for token in doc]
     for word, token in zip(words, doc, strict=True):
         if token.head.i != token.i:

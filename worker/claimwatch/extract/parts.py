@@ -1,6 +1,7 @@
 """Divide a parsed sentence into parts, one for each fact. Every word belongs to exactly one part."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from claimwatch.extract.parser import Word
@@ -21,9 +22,17 @@ class Part:
     words: list[Word] = field(default_factory=list)
     children: list["Part"] = field(default_factory=list)
 
+    def all_words(self) -> list[Word]:
+        """Its own words and those of the parts below it, in order."""
+        below = (word for child in self.children for word in child.all_words())
+        return sorted([*self.words, *below], key=lambda word: word.index)
+
 
 def divide(words: list[Word]) -> list[Part]:
     """The parts of a sentence, each after the part that it hangs from."""
+    for word in reversed(words):
+        if _is_list_member(word, words):
+            word.role = "conj"
     parts = [Part("clause", word, None) for word in words if word.head is None]
     queue = [(part.head, part, 0) for part in parts]
     for word, part, depth in queue:
@@ -36,9 +45,30 @@ def divide(words: list[Word]) -> list[Part]:
                 queue.append((child, parts[-1], depth + 1))
             else:
                 queue.append((child, part, depth))
+    _move_conjunctions(parts, words)
     for part in parts:
         part.words.sort(key=lambda word: word.index)
     return parts
+
+
+def _move_conjunctions(parts: list[Part], words: list[Word]) -> None:
+    """Give each "and" or "or" to the list member that it introduces."""
+    owners = {word: part for part in parts for word in part.words}
+    for word, following in pairwise(words):
+        member: Part | None = owners[following]
+        while member and member.kind != "conjunct" and member is not owners[word]:
+            member = member.parent
+        if word.role == "cc" and member and member is not owners[word] and owners[word].head is not word:
+            owners[word].words.remove(word)
+            member.words.append(word)
+
+
+def _is_list_member(word: Word, sentence: list[Word]) -> bool:
+    """The parser often takes the "B" of "A, B and C" for another name of A."""
+    if word.role != "appos" or word.head is None or word.head.tag[:3] != word.tag[:3] or word.having("det"):
+        return False
+    in_list = any(other.index > word.index for other in (*word.having("conj"), *word.head.having("conj")))
+    return in_list and sentence[word.subtree()[0].index - 1].text == ","
 
 
 def first_conjunct(word: Word) -> Word:
@@ -47,7 +77,7 @@ def first_conjunct(word: Word) -> Word:
     return word
 
 
-def is_negated(verb: Word) -> bool:
+def _is_negated(verb: Word) -> bool:
     nearby = [*verb.children, *(word for child in verb.children for word in child.having("det"))]
     return any(word.role == "neg" or word.lower in ("no", "only") for word in nearby)
 
@@ -62,12 +92,18 @@ def _kind(word: Word, head: Word, sentence: list[Word]) -> Kind | None:
         case "conj":
             return None if _is_one_thing(word, sentence) else "conjunct"
         case "relcl":
-            return "relative"
+            return (
+                "relative"
+                if any(other.tag.startswith("W") or other.lower == "that" for other in word.subtree()[:3])
+                else None
+            )
         case "acl":
             return "relative" if word.tag in ("VBN", "VBG") and len(word.subtree()) > 2 else None
         case "appos":
             before = sentence[word.subtree()[0].index - 1]
-            return "apposition" if before.text in (",", "(", ":", "—", "–") else None
+            # "Paris, Texas" and "May 4, 2020" each name one thing.
+            is_one_name = word.tag == "CD" or (word.tag == head.tag == "NNP" and len(word.subtree()) < 3)
+            return "apposition" if before.text in (",", "(", ":", "—", "–") and not is_one_name else None
         case "advcl":
             return "condition" if len(word.subtree()) > 1 else None
         case "parataxis" | "dep" | "ccomp":
@@ -81,10 +117,12 @@ def _kind(word: Word, head: Word, sentence: list[Word]) -> Kind | None:
 def _adjunct(word: Word, head: Word) -> Kind | None:
     if word.lower in _CONDITIONAL or (word.role == "advmod" and word.having("advcl")):
         return "condition"
-    if word.role == "advmod" or not head.is_verb or is_negated(head) or len(word.subtree()) < 2:
+    if word.role == "advmod" or not head.is_verb or _is_negated(head) or len(word.subtree()) < 2:
         return None
     complements = [
-        child for child in head.having(*OBJECTS, "prep", "agent", "npadvmod") if child.index > head.index
+        child
+        for child in head.having(*OBJECTS, "prep", "agent", "npadvmod")
+        if child.index > head.index and child.tag not in ("PRP", "DT")
     ]
     # A verb keeps its first complement, or its clause would say nothing.
     return "circumstance" if complements and word is not complements[0] else None
@@ -102,6 +140,6 @@ def _is_one_thing(conjunct: Word, sentence: list[Word]) -> bool:
     return (
         in_range
         or is_modifier
-        or conjunct.lower in ("more", "less")
+        or conjunct.lower in ("more", "less", "half")
         or sentence[conjunct.index - 1].text == "&"
     )

@@ -45,7 +45,7 @@ COURTESY = _any_of(
     r"|my (?:pleasure|condolences)",
     r"(?:many )?(?:thanks|thank you)(?: (?:so|very) much| again| a lot)?(?: for .*| \w+)?|any ?time|cheers",
     rf"(?:{_I_AM} )?{_VERY}sorry(?: again)?(?: (?:for|about|to hear|to learn|if) .*| to say)?",
-    rf"(?:{_I_AM} )?{_VERY}sorry (?:that )?(?:you(?:'re| are|'ve| had| have| feel)|this|that|i (?:ca|co)).*",
+    rf"(?:{_I_AM} )?{_VERY}sorry (?:that )?(?:you(?:'re| are|'ve| had| have| feel)|to see|i (?:ca|co)).*",
     rf"(?:(?:i|we) (?:do )?{_VERY}apologi[sz]e|(?:(?:my|our) )?(?:sincere )?apologies)(?: (?:for|if) .*)?",
     rf"(?:i|we) (?:can )?{_VERY}(?:understand|appreciate|imagine|hear)"
     r"(?: (?:you|your|how|why) .*| that| you)?",
@@ -58,8 +58,13 @@ COURTESY = _any_of(
     r"(?:to (?:help|assist|hear|answer|explain|clarify|check|look)|i could"
     r"|(?:that|it) (?:help|work|sort)|you).*",
     r"(?:i|we) can (?:certainly |definitely )?(?:help|assist)(?: you)?(?: with (?:that|this|it))?",
-    r"(?:(?:i|we) )?hope (?:this|that|you|it|your|the|to)\b.*|(?:good|best of|bad) luck.*"
+    r"(?:(?:i|we) )?hope .*|(?:good|best of|bad) luck.*"
     r"|congrat\w+(?: on .*)?",
+    rf"(?:{_I_AM} )?{_VERY}sorry (?:that )?(?:this|it|they|things)\b.*",
+    rf"(?:{_I_AM} )?{_VERY}sorry that(?:'s| happened| is| was| did| does).*",
+    r"(?:what an?|how)(?: \w+){1,2}|oh (?:dear|no)|ouch|oops|well done|hang in there|fingers crossed.*",
+    r"(?:wonderful|lovely|excellent|fantastic|brilliant)(?: news)?|i wish i could",
+    r"i (?:know|understand) (?:the (?:confusion|concern)|(?:that|this)(?:'s| is| would be| must be) .*)",
     r"have an? (?:great|good|nice|wonderful|lovely|safe|fantastic) \w+(?: of your \w+| ahead)?",
     r"(?:and )?enjoy(?: (?:it|(?:your|the)(?: \w+){1,2}))?|take care|(?:good)?bye|safe travels|travel safely",
     r"(?:best|kind|warm) (?:regards|wishes)|regards|sincerely|see you(?: soon| then| there)?|happy \w+ing",
@@ -74,7 +79,7 @@ COURTESY = _any_of(
     rf"(?:please |(?:i|we)(?:'d| would)? (?:recommend|suggest) |you (?:may|might|could) (?:want to |try )?)"
     rf"(?:contact|reach|check|ask|speak)(?:ing)?(?: out)?(?: to| with)? {_STAFF}(?: directly)?"
     rf"(?: for (?:\w+ )?{_HELP}| to confirm)?",
-    r"(?:please )?(?:tell|give) me (?:more|your|which|what)\b.*|(?:please )?(?:clarify|rephrase)\b.*",
+    r"(?:please )?(?:tell|give) me (?:more|your|which|what|if)\b.*|(?:please )?(?:clarify|rephrase)\b.*",
     rf"as an ai(?: \w+){{0,2}}|{_I_AM} (?:just )?(?:an?|your) (?:ai|virtual)(?: \w+){{0,2}}",
     r"\(?(?:word count:? \d+|\d+ words)\)?",
     r"bonjour|bonsoir|merci(?: beaucoup| (?:de|pour) .*)?|bien sûr|(?:je suis )?désolée?|bonne journée",
@@ -92,8 +97,8 @@ ABSTENTION = _any_of(
     r"(?:information|info|details?|data|access|answer|idea|mention|context|visibility|specifics)\b.*",
     rf"(?:i|we) (?:ca|can|could){_NOT} see .*"
     rf"|i do{_NOT} see (?:(?:anything|that|this)\b.*|.*(?:{_HELP}|mention).*)",
-    rf"i do{_NOT} see .* in {_SOURCES}",
-    rf"i (?:do{_NOT} have (?:that|this|it|anything|any|the|a)|(?:have|found|see) nothing)\b.*",
+    rf"i do{_NOT} see .* in (?:{_SOURCES}|the policy)",
+    rf"i (?:do{_NOT} have|(?:have|found|see) nothing)\b.*",
     rf"{_I_AM} (?:not (?:\w+ly |quite )?(?:sure|certain|aware)|unsure)\b.*|not sure\b.*|no idea",
     rf"{_SOURCES} (?:do|does|did){_NOT} (?:\w+ly |seem to )?"
     r"(?:say|mention|specify|state|provide|contain|cover"
@@ -102,7 +107,8 @@ ABSTENTION = _any_of(
     rf"|{_SOURCES} (?:says? nothing|makes? no mention|(?:is|are) silent).*",
     r"(?:there(?:'s| is| are| was)(?: no|n't any| not enough|n't enough)|no) (?:\w+ )?"
     r"(?:information|info|mention|details)\b.*",
-    rf".{{1,80}}(?: is| are|'s| was| were){_NOT} (?:\w+ly )?(?:{_STATED}|available) (?:in|by) {_SOURCES}",
+    rf".{{1,80}}(?: is| are|'s| was| were){_NOT} (?:\w+ly )?(?:{_STATED}|available) (?:in|by) "
+    rf"(?:{_SOURCES}|what i have)",
     rf".{{1,80}}(?: is| are|'s){_NOT} (?:\w+ly )?(?:mentioned|specified|stated)",
     r"je ne (?:sais|trouve) pas.*|je n'ai (?:pas trouvé|pas d'information|aucune information).*",
     r"(?:я )?не (?:знаю|наш[её]л|нашла|могу найти).*|у меня нет информации.*"
@@ -111,6 +117,11 @@ ABSTENTION = _any_of(
 ATTRIBUTION = _any_of(
     rf"(?:according to|based (?:solely |only )?on|from|in|per|as per|as {_STATED} (?:in|by)) {_SOURCES}",
     r"(?:from|based on|according to) what i (?:can see|found|have|can tell)|according to our records",
+)
+# After an abstention, where else to ask.
+REFERRAL = _any_of(
+    r"(?:please|it(?:'s| is| may be| might be) (?:best to|worth)|i(?:'d| would)? (?:suggest|recommend)) "
+    r"(?:ask|check|contact|call)\D*"
 )
 # Opens a clause whose remainder is the fact.
 PREAMBLE = _any_of(
@@ -137,7 +148,7 @@ SIGNPOST = _any_of(
 # In a courtesy or a question, these show a fact that must be checked all the same.
 HARD_FACT = _any_of(
     r"[$£€¥₹] ?\d|\d ?(?:%|percent|dollars|euros|pounds)|https?://|www\.|\w@\w|\d{3}[ -]\d{3,4}",
-    r"(?<!feel )\bfree\b|\bcomplimentary\b|\b(?:caused by|due to)\b",
+    r"(?<!feel )\bfree\b|\b(?:complimentary|included|comes with|caused by|due to)\b",
 )
 QUESTION_OPENER = _any_of(
     r"(?:(?:and|but|so|or) )?(?:who|what|where|why|how|(?:which|when)(?! (?:is|are|costs?|you|\w+s)\b)"

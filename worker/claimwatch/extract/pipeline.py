@@ -5,13 +5,15 @@ import logging
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import spacy
 from filelock import FileLock
-from spacy.language import Language
 
 from claimwatch.errors import ModelError
 from claimwatch.settings.extraction import ExtractionSettings
+
+if TYPE_CHECKING:
+    from spacy.language import Language
 
 _NAME, _VERSION = "en_core_web_sm", "3.8.0"
 _CHANNEL = "conda-forge"
@@ -23,8 +25,10 @@ _CURE = f"install {_NAME}, or name its folder with --spacy-model"
 log = logging.getLogger(__name__)
 
 
-def load_pipeline(settings: ExtractionSettings) -> Language:
+def load_pipeline(settings: ExtractionSettings) -> "Language":
     """The tagger and parser that the settings name, or a `ModelError`."""
+    import spacy  # Slow to import, and only an `Extractor` needs it.
+
     source = _locate(settings)
     try:
         pipeline = spacy.load(source, exclude=_UNUSED)
@@ -39,13 +43,15 @@ def load_pipeline(settings: ExtractionSettings) -> Language:
 
 
 def _locate(settings: ExtractionSettings) -> str | Path:
+    from spacy.util import is_package
+
     name = settings.spacy_model
     folder = Path(name).expanduser()
     # A package's folder holds the pipeline one level down.
     for config in (folder / "config.cfg", *folder.glob("*/config.cfg")):
         if config.is_file():
             return config.parent
-    if spacy.util.is_package(name):
+    if is_package(name):
         return name
     if name != _NAME:
         raise ModelError(f"the spaCy pipeline {name} is neither a package nor a pipeline's folder; {_CURE}")

@@ -30,8 +30,12 @@ _OPENER = rf"(?:{'|'.join((*AUXILIARIES, *_WH))})\b"
 _ASKING = re.compile(
     rf"(?:^(?:(?:and|so|but|also|ok|hi|hey) )?|[,;:] (?:(?:and|so|but) )?)(?={_OPENER})", re.I
 )
+# "Sure!" in reply to one of these answers nothing.
 _REQUEST = re.compile(
-    r"(?:can|could|would|will|do) you (?:please )?(?:tell|help|explain|give|know|show|check)\b", re.I
+    r"(?:can|could|would|will|do) you (?:please )?(?:tell|help|explain|give|know|show|check|list|describe"
+    r"|summari[sz]e|recommend|suggest|provide|write|find|look|walk|clarify)\b"
+    r"|(?:can|could|may) i (?:ask|(?:get|have) (?:some )?help)\b",
+    re.IGNORECASE,
 )
 _OTHER_PERSON = {
     "i": "you", "me": "you", "my": "your", "mine": "yours", "myself": "yourself", "am": "are", "'m": "'re",

@@ -6,20 +6,19 @@ from claimwatch.extract.parser import Word
 from claimwatch.extract.parts import OBJECTS, SUBJECTS, Part, divide, first_conjunct
 from claimwatch.extract.statement import Claim
 from claimwatch.extract.traced import Traced
-from claimwatch.verdict import Span
-
-_Phrase = list[Word | str]
+from claimwatch.extract.wording import Phrase, Wording, stretches, trimmed
 
 _AUXILIARIES = ("aux", "auxpass", "neg")
+_CONNECTIVES = ("so", "then", "also", "however", "yet", "where", "when")
 _RELATIVE_PRONOUNS = ("who", "which", "that", "whom")
 
 
 @dataclass(frozen=True, slots=True)
 class _Fact:
-    words: _Phrase
-    subject: _Phrase = field(default_factory=list)
-    relation: _Phrase = field(default_factory=list)
-    object: _Phrase = field(default_factory=list)
+    words: Phrase
+    subject: Phrase = field(default_factory=list)
+    relation: Phrase = field(default_factory=list)
+    object: Phrase = field(default_factory=list)
 
 
 def claims_of(body: Traced, words: list[Word], referent: Traced | None = None) -> list[Claim]:
@@ -28,20 +27,22 @@ def claims_of(body: Traced, words: list[Word], referent: Traced | None = None) -
     With a `referent`, it stands in for the first word, in the claims and in the text that `focus` counts in.
     """
     parts = divide(words)
-    wording = _Wording(words, referent.text if referent else None)
+    wording = Wording(referent.text if referent else None)
     growth = len(referent) - len(words[0].text) if referent else 0
     facts: dict[Part, _Fact] = {}
     claims = []
     for part in parts:
         fact = facts[part] = _fact(part, facts)
-        own = _trimmed([word for word in part.words if word.role != "cc"]) or _trimmed(part.words)
+        own = trimmed([word for word in part.words if word.role != "cc"]) or trimmed(part.words)
         if not own:
             continue
         subject, relation, object_ = map(wording.say, (fact.subject, fact.relation, fact.object))
-        triplet = (subject, relation, object_) if subject and relation else (None, None, None)
         span = body[own[0].start : own[-1].end].span
-        focus = tuple((start and start + growth, end + growth) for start, end in _runs(part.words))
-        claims.append(Claim(*triplet, wording.say(_with_conditions(part, fact)), span, focus))
+        focus = tuple((start and start + growth, end + growth) for start, end in stretches(part.words))
+        claim = Claim(subject, relation, object_, wording.say(_with_conditions(part, fact)), span, focus)
+        claims.append(
+            claim if subject and relation else replace(claim, subject=None, relation=None, object=None)
+        )
     return sorted(claims, key=lambda claim: claim.focus)
 
 
@@ -61,22 +62,23 @@ def _fact(part: Part, facts: dict[Part, _Fact]) -> _Fact:
             return _Fact([*noun, verb, *words], [*noun], [verb], [*words])
         case "condition":
             link = [word for word in words[:4] if _links(word, part.head)]
-            rest: _Phrase = [word for word in words if word not in link]
+            rest: Phrase = [word for word in words if word not in link]
             if not link:
                 return _Fact(
                     _merged(outer.words, words), outer.subject, [*outer.relation, *outer.object], rest
                 )
             is_leading = part.head.index < part.head.head.index
-            said: _Phrase = [*outer.words, *words] if is_leading else [*words, ",", *outer.words]
+            said: Phrase = [*outer.words, *words] if is_leading else [*words, ",", *outer.words]
             return _Fact(said, outer.words, [*link], rest)
         case _:
             link = [part.head] if part.head.role != "npadvmod" else []
             relation = [*outer.relation, *outer.object, *link]
             rest = [word for word in words if word not in link]
-            return _Fact(_merged(outer.words, words), outer.subject, relation, rest)
+            said = [*outer.words, *words] if _is_fronted(part) else _merged(outer.words, words)
+            return _Fact(said, outer.subject, relation, rest)
 
 
-def _clause(verb: Word, words: list[Word], subject: _Phrase | None = None) -> _Fact:
+def _clause(verb: Word, words: list[Word], subject: Phrase | None = None) -> _Fact:
     """The triplet of a clause. `subject` is for a verb that has none of its own."""
     subjects = verb.having(*SUBJECTS)
     if not verb.is_verb and not subjects:
@@ -84,11 +86,13 @@ def _clause(verb: Word, words: list[Word], subject: _Phrase | None = None) -> _F
     own_subject = _under(subjects[:1], words)
     after = [word for word in words if word.index > verb.index and word not in own_subject]
     relation = [word for word in words if word in verb.having(*_AUXILIARIES, "advmod") and word not in after]
-    relation.append(verb)
+    relation = [*(word for word in relation if word.lower not in _CONNECTIVES), verb]
     while after and after[0].head is verb and after[0].role in ("neg", "prt", "prep", "agent"):
         relation.append(after.pop(0))
-    if not _trimmed(after):
+    if not trimmed(after):
         after = _under([child for child in verb.having(*OBJECTS) if child.index < verb.index], words)
+    if not trimmed(after) and verb.having("aux", "auxpass") and relation[-1] is verb:
+        after = [relation.pop()]
     implied = subject or (["you"] if verb.tag in ("VB", "VBP") else [])
     return _Fact([*words], [*own_subject] or implied, [*relation], [*after])
 
@@ -102,18 +106,18 @@ def _conjunct(part: Part, words: list[Word], facts: dict[Part, _Fact]) -> _Fact:
     outer = facts[holder]
     if head.is_verb and head.having(*SUBJECTS):
         return _clause(head, words)
-    if head.is_verb and first.is_verb and first in outer.relation:
+    if head.is_verb and first.is_verb and first in outer.relation + outer.object[:1]:
         shares_auxiliary = head.tag == first.tag and not head.having(*_AUXILIARIES)
         shared = first.having(*_AUXILIARIES) if shares_auxiliary else []
         fact = _clause(head, words, outer.subject)
         subject = [] if outer.subject == ["you"] else outer.subject
         return replace(fact, words=[*subject, *shared, *words], relation=[*shared, *fact.relation])
-    member = _trimmed([word for word in part.words if word.role != "cc"])
+    member = trimmed([word for word in part.words if word.role != "cc"])
     replaced = set(first.subtree()) - set(first.having(*SUBJECTS, *_AUXILIARIES, "mark"))
     if first.role == "amod" or (first.role == "prep" and head.tag not in ("IN", "TO")):
         replaced = set(first.subtree()) if first.role == "amod" else replaced - {first}
 
-    def swapped(phrase: _Phrase) -> _Phrase:
+    def swapped(phrase: Phrase) -> Phrase:
         at = next((n for n, word in enumerate(phrase) if word in replaced), None)
         if at is None:
             return phrase
@@ -133,7 +137,7 @@ def _relative(verb: Word, words: list[Word], noun: list[Word]) -> _Fact:
         rest = [word for word in words if word is not pronoun]
         fact = _clause(verb, rest)
         if words[0].lower == "whose":
-            owned: _Phrase = [*noun, "'s"]
+            owned: Phrase = [*noun, "'s"]
             return replace(fact, words=[*owned, *words[1:]], subject=[*owned, *fact.subject[1:]])
         return replace(fact, words=[*noun, *words], object=fact.object or [*noun])
     rest = [word for word in words if word is not pronoun]
@@ -144,17 +148,15 @@ def _relative(verb: Word, words: list[Word], noun: list[Word]) -> _Fact:
 
 def _spoken(part: Part) -> list[Word]:
     """The part's words, with those of the parts that it would be wrong without."""
-    words = list(part.words)
+    words = [word for word in part.words if word.role != "cc" or word.head in part.words]
     kept = [child for child in part.children if _is_said_with_parent(child)]
     for child in kept:
-        words += child.head.subtree()
+        words += child.all_words()
     dropped = {child.head.head for child in part.children if child not in kept}
     glue = {
-        word
-        for word in words
-        if word.head in dropped and (word.role in ("cc", "preconj") or word.text in ",;:()")
+        word for word in words if word.head in dropped and (word.role == "preconj" or word.text in ",;:()")
     }
-    return _trimmed(sorted(set(words) - glue, key=lambda word: word.index))
+    return trimmed(sorted(set(words) - glue, key=lambda word: word.index))
 
 
 def _is_said_with_parent(part: Part) -> bool:
@@ -168,18 +170,25 @@ def _is_said_with_parent(part: Part) -> bool:
     return first.role in SUBJECTS or any(word.lower in ("or", "nor") for word in first.subtree())
 
 
-def _with_conditions(part: Part, fact: _Fact) -> _Phrase:
+def _with_conditions(part: Part, fact: _Fact) -> Phrase:
     """The fact's words, with the conditions of the clause that it belongs to."""
     clause = part
     while clause.parent and clause.kind in ("conjunct", "circumstance") and not clause.head.having(*SUBJECTS):
         clause = clause.parent
     words = fact.words
     for child in dict.fromkeys([*part.children, *clause.children]):
-        if child.kind == "condition" and any(_links(word, child.head) for word in child.words[:4]):
-            condition = _trimmed(child.head.subtree())
+        is_condition = child.kind == "condition" and any(_links(word, child.head) for word in child.words[:4])
+        if is_condition or (_is_fronted(child) and not set(child.words) & set(words)):
+            condition = trimmed(child.all_words())
             is_leading = child.head.index < clause.head.index
             words = [*condition, ",", *words] if is_leading else [*words, *condition]
     return words
+
+
+def _is_fronted(part: Part) -> bool:
+    """True for "For members, ...", which limits all that follows it."""
+    verb = part.head.head
+    return part.kind == "circumstance" and verb is not None and part.head.index < verb.index
 
 
 def _links(word: Word, head: Word) -> bool:
@@ -192,7 +201,7 @@ def _links(word: Word, head: Word) -> bool:
 def _noun_phrase(noun: Word, part: Part) -> list[Word]:
     glue = ("cc", "punct", "preconj")
     modifiers = [child for child in noun.children if child.role not in glue or child.index < noun.index]
-    return _trimmed(sorted([noun, *_under(modifiers, part.words)], key=lambda word: word.index)) or [noun]
+    return trimmed(sorted([noun, *_under(modifiers, part.words)], key=lambda word: word.index)) or [noun]
 
 
 def _under(heads: list[Word], words: list[Word]) -> list[Word]:
@@ -200,56 +209,9 @@ def _under(heads: list[Word], words: list[Word]) -> list[Word]:
     return [word for word in words if word in below]
 
 
-def _merged(phrase: _Phrase, words: list[Word]) -> _Phrase:
+def _merged(phrase: Phrase, words: list[Word]) -> Phrase:
     """`words` put into `phrase` at their place in the sentence."""
     start = words[0].index if words else 0
     earlier = [n for n, word in enumerate(phrase) if isinstance(word, Word) and word.index < start]
     at = earlier[-1] + 1 if earlier else 0
     return [*phrase[:at], *words, *phrase[at:]]
-
-
-def _trimmed(words: list[Word]) -> list[Word]:
-    kept = [n for n, word in enumerate(words) if not word.is_punctuation]
-    return words[kept[0] : kept[-1] + 1] if kept else []
-
-
-def _runs(words: list[Word]) -> list[Span]:
-    runs: list[list[Word]] = []
-    for word in words:
-        if runs and runs[-1][-1].index + 1 == word.index:
-            runs[-1].append(word)
-        else:
-            runs.append([word])
-    return [(run[0].start, run[-1].end) for run in map(_trimmed, runs) if run]
-
-
-@dataclass(frozen=True, slots=True)
-class _Wording:
-    """Writes phrases with the sentence's own spacing."""
-
-    sentence: list[Word]
-    referent: str | None
-
-    def say(self, phrase: _Phrase) -> str:
-        pieces: list[str] = []
-        previous: Word | str | None = None
-        for word in phrase:
-            text = word if isinstance(word, str) else word.text
-            if word is self.sentence[0] and self.referent:
-                text = self.referent
-            touches = isinstance(word, Word) and isinstance(previous, Word) and previous.end == word.start
-            pieces.append(text if touches or text in (",", "'s", "n't", "n’t", ")") else " " + text)
-            previous = word
-        return _balanced("".join(pieces).strip(" ,;:"))
-
-
-def _balanced(text: str) -> str:
-    """`text` with the bracket or quotation mark that trimming took from its end."""
-    if text.count("(") > text.count(")"):
-        text += ")"
-    if text.count("“") > text.count("”"):
-        text += "”"
-    if text.count('"') % 2:
-        opens = f" {text}"[text.rindex('"')] == " "
-        text = text + '"' if opens else '"' + text
-    return text

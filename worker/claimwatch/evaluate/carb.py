@@ -1,0 +1,129 @@
+"""Extraction's recall and precision on CaRB: `python -m claimwatch.evaluate.carb FILE`.
+
+FILE has one JSON object a line: {"sentence": ..., "tuples": [{"relation": ..., "args": [...]}]}.
+
+Two tuples match if their relations share a word. They then score their shared words, subject against
+subject and the rest against the rest. As in CaRB, a gold tuple is recalled by its best match, and for
+precision each gold tuple vouches for one triplet only.
+"""
+
+import argparse
+import re
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from claimwatch.errors import ClaimwatchError, UsageError
+from claimwatch.extract import Extractor
+
+_FORMS_OF_BE = frozenset({"is", "are", "was", "were", "am", "been"})
+
+
+class _GoldTuple(BaseModel):
+    relation: str
+    args: list[str]
+
+
+class _Row(BaseModel):
+    sentence: str
+    tuples: list[_GoldTuple]
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    subject: Counter[str]
+    relation: Counter[str]
+    rest: Counter[str]
+    """The words of the relation and of every other argument."""
+
+    @classmethod
+    def of(cls, subject: str, relation: str, *objects: str) -> "Fact":
+        return cls(_words(subject), _words(relation), _words(" ".join((relation, *objects))))
+
+    def share_in(self, other: "Fact") -> float:
+        """The share of this fact's words that `other` holds too."""
+        if not self.relation & other.relation:
+            return 0.0
+        shared = (self.subject & other.subject).total() + (self.rest & other.rest).total()
+        return shared / (self.subject.total() + self.rest.total())
+
+
+def recall_and_precision(sentences: Iterable[tuple[Sequence[Fact], Sequence[Fact]]]) -> tuple[float, float]:
+    """Over each sentence's (gold, extracted) facts."""
+    recalled: list[float] = []
+    precise: list[float] = []
+    for gold, extracted in sentences:
+        recalled += [max(map(fact.share_in, extracted), default=0.0) for fact in gold]
+        precise += _one_to_one(extracted, gold)
+    return sum(recalled) / max(len(recalled), 1), sum(precise) / max(len(precise), 1)
+
+
+def _one_to_one(extracted: Sequence[Fact], gold: Sequence[Fact]) -> list[float]:
+    pairs = [
+        (ours.share_in(theirs), n, m) for n, ours in enumerate(extracted) for m, theirs in enumerate(gold)
+    ]
+    scores: dict[int, float] = {}
+    taken: set[int] = set()
+    for share, n, m in sorted(pairs, reverse=True):
+        if n not in scores and m not in taken:
+            scores[n] = share
+            taken.add(m)
+    return [scores.get(n, 0.0) for n in range(len(extracted))]
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter("be" if word in _FORMS_OF_BE else word for word in re.findall(r"\w+", text.lower()))
+
+
+def _read(path: Path) -> list[_Row]:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise UsageError(f"cannot read {path} as UTF-8 text ({type(error).__name__})") from None
+    rows = []
+    for number, line in enumerate(lines, 1):
+        try:
+            rows += [_Row.model_validate_json(line)] if line.strip() else []
+        except ValidationError:
+            raise UsageError(
+                f"line {number} of {path} is not a JSON object with a sentence and tuples"
+            ) from None
+    if not any(row.tuples for row in rows):
+        raise UsageError(f"{path} holds no gold tuples")
+    return rows
+
+
+def report(path: Path) -> str:
+    rows = _read(path)
+    extractor = Extractor()
+    sentences = []
+    for row in rows:
+        gold = [Fact.of("".join(fact.args[:1]), fact.relation, *fact.args[1:]) for fact in row.tuples]
+        # CaRB writes quotation marks as the Penn Treebank does.
+        statements = extractor.extract(re.sub(r"`` ?| ?''", '"', row.sentence))
+        claims = [claim for statement in statements for claim in statement.claims if claim.relation]
+        sentences.append((gold, [Fact.of(c.subject or "", c.relation or "", c.object or "") for c in claims]))
+    recall, precision = recall_and_precision(sentences)
+    gold_count, count = (sum(len(sentence[side]) for sentence in sentences) for side in (0, 1))
+    return (
+        f"{len(rows)} sentences, {gold_count} gold tuples, {count} triplets: "
+        f"recall {recall:.1%}, precision {precision:.1%}"
+    )
+
+
+def main() -> None:
+    arguments = argparse.ArgumentParser(description=__doc__)
+    arguments.add_argument("file", type=Path)
+    try:
+        print(report(arguments.parse_args().file))
+    except ClaimwatchError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_status)
+
+
+if __name__ == "__main__":
+    main()
