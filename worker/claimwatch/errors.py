@@ -50,3 +50,7 @@ class ServerError(ClaimwatchError):
 
 class BusyError(ClaimwatchError):
     """Too many checks are waiting. The same check may succeed shortly."""
+
+
+class LlmError(ClaimwatchError):
+    """The LLM endpoint failed, or its answer cannot be used."""
