@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _DIGEST = "event_digest"
 # A verdict quotes evidence for each triplet, so it may be far larger than its event.
-VERDICT_INPUT = InputSettings.model_construct(max_event_bytes=2**26)
+VERDICT_BYTES = 2**26
 
 
 class Result(NamedTuple):
@@ -74,8 +74,8 @@ def match_saved(rows: Sequence[Labelled], paths: Sequence[Path]) -> list[Result]
     """
     saved: dict[tuple[str, str | None], Verdict] = {}
     for path in paths:
-        for record in read_records(path, VERDICT_INPUT):
-            verdict, digest = to_verdict(record, path), record.get(_DIGEST)
+        for record in read_records(path, InputSettings.model_construct(max_event_bytes=VERDICT_BYTES)):
+            verdict, digest = _to_verdict(record, path), record.get(_DIGEST)
             saved[verdict.id, None if digest is None else str(digest)] = verdict
     digests: defaultdict[str, set[str]] = defaultdict(set)
     for row in rows:
@@ -83,7 +83,7 @@ def match_saved(rows: Sequence[Labelled], paths: Sequence[Path]) -> list[Result]
     return list(_match(rows, saved, {name for name, texts in digests.items() if len(texts) > 1}))
 
 
-def to_verdict(record: Record, path: Path) -> Verdict:
+def _to_verdict(record: Record, path: Path) -> Verdict:
     """The verdict that a record holds, or a `UsageError` naming its line."""
     where = f"{path}: line {record.line}"
     if record.error:

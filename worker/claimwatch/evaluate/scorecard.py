@@ -9,7 +9,7 @@ from claimwatch.evaluate.mistakes import Mistake, worst_mistakes
 from claimwatch.evaluate.output import say, show_table
 from claimwatch.evaluate.results import Result
 
-_TITLES = {
+TITLES = {
     "balanced_accuracy": "balanced accuracy",
     "f1": "F1",
     "precision": "precision",
@@ -59,21 +59,21 @@ def show(card: Scorecard) -> None:
     show_table(("figure", "value", "95% interval"), _overall_rows(overall))
     if len(card.tasks) > 1:
         rows = (
-            (task, str(figures.rows), *(_cell(name, figures.estimates[name]) for name in _BY_TASK))
+            (task, str(figures.rows), *(describe(name, figures.estimates[name]) for name in _BY_TASK))
             for task, figures in card.tasks.items()
         )
-        show_table(("task", "replies", *(_TITLES[name] for name in _BY_TASK)), rows)
+        show_table(("task", "replies", *(TITLES[name] for name in _BY_TASK)), rows)
     for mistake in card.mistakes:
         _show_mistake(mistake)
 
 
 def _overall_rows(figures: Figures) -> Iterator[tuple[str, str, str]]:
     for name, estimate in (figures.estimates | figures.rewrites).items():
-        title = f"rewrite: {name.replace('_', ' ')}" if name in figures.rewrites else _TITLES[name]
+        title = f"rewrite: {name.replace('_', ' ')}" if name in figures.rewrites else TITLES[name]
         yield title, *_value_and_interval(name, estimate)
 
 
-def _cell(name: str, estimate: Estimate | None) -> str:
+def describe(name: str, estimate: Estimate | None) -> str:
     value, interval = _value_and_interval(name, estimate)
     return f"{value} ({interval})" if interval else value
 

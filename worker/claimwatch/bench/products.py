@@ -1,0 +1,65 @@
+"""The machine's rate of bare int8 matrix products: the ceiling for a model's inference."""
+
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from statistics import fmean
+from time import perf_counter
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from claimwatch.nli.devices import open_session
+
+Shape = tuple[int, int]
+
+_ROWS = 256
+_TRIALS = 5
+_OPERATIONS_A_TRIAL = 4e9
+
+
+def weight_shapes(graph_file: Path) -> list[Shape]:
+    """The inputs and outputs of each product of a graph with a matrix of weights."""
+    graph = onnx.load(graph_file, load_external_data=False).graph
+    matrices = {tensor.name: tensor.dims for tensor in graph.initializer if len(tensor.dims) == 2}
+    weights = (node.input[1] for node in graph.node if node.op_type.startswith("MatMul"))
+    return [(matrices[name][0], matrices[name][1]) for name in weights if name in matrices]
+
+
+def operations_per_token(shapes: list[Shape]) -> int:
+    """A multiplication and an addition for each weight. Attention's own products are not counted."""
+    return sum(2 * inputs * outputs for inputs, outputs in shapes)
+
+
+def product_rate(shapes: list[Shape], threads: int) -> float:
+    """Operations a second on each of `threads` busy threads: the best trial, on the largest of the shapes."""
+    inputs, outputs = max(shapes, key=lambda shape: (shape[0] * shape[1], shape[1]))
+    random = np.random.default_rng(0)
+    session = open_session(_bare_product(random.integers(-63, 64, (inputs, outputs), np.int8)), "cpu")
+    feed = {"x": random.integers(0, 256, (_ROWS, inputs), np.uint8)}
+    operations = 2 * _ROWS * inputs * outputs
+    repeats = max(1, round(_OPERATIONS_A_TRIAL / operations))
+
+    def trial(_: int) -> float:
+        started = perf_counter()
+        for _ in range(repeats):
+            session.run(None, feed)
+        return repeats * operations / (perf_counter() - started)
+
+    with ThreadPoolExecutor(threads) as pool:
+        return max(fmean(pool.map(trial, range(threads))) for _ in range(_TRIALS))
+
+
+def _bare_product(weight: np.ndarray) -> bytes:
+    graph = helper.make_graph(
+        [helper.make_node("MatMulInteger", ["x", "weight"], ["y"])],
+        "product",
+        [helper.make_tensor_value_info("x", TensorProto.UINT8, [_ROWS, weight.shape[0]])],
+        [helper.make_tensor_value_info("y", TensorProto.INT32, [_ROWS, weight.shape[1]])],
+        [numpy_helper.from_array(weight, "weight")],
+    )
+    return bytes(
+        helper.make_model(
+            graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8
+        ).SerializeToString()
+    )

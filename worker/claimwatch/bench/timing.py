@@ -1,0 +1,72 @@
+"""One timed pass of the checker over some events."""
+
+import re
+import sys
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter, process_time
+
+from claimwatch.checker import Checker
+from claimwatch.events import Event
+from claimwatch.verdict import Verdict
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """`latencies` has each event's time on its thread. `stages` are summed over threads."""
+
+    verdicts: list[Verdict]
+    seconds: float
+    core_seconds: float
+    latencies: list[float]
+    stages: dict[str, float]
+    tokens: int
+
+    @property
+    def triplets(self) -> int:
+        return sum(len(verdict.triplets) for verdict in self.verdicts)
+
+
+def time_run(checker: Checker, events: Sequence[Event], threads: int | None = None) -> Run:
+    """Check the events as the worker does: `threads` calls at once, each of one batch."""
+    heard: list[tuple[str, float]] = []
+
+    def listen(stage: str, seconds: float) -> None:
+        heard.append((stage, seconds))
+
+    def check(start: int) -> list[tuple[Verdict, float]]:
+        began = perf_counter()
+        verdicts = checker.check_many(events[start : start + checker.batch_size])
+        return [(verdict, perf_counter() - began) for verdict in verdicts]
+
+    checker.stage_listeners.append(listen)
+    pool = ThreadPoolExecutor(threads or checker.threads)
+    try:
+        tokens, started, spent = checker.model.tokens_read, perf_counter(), process_time()
+        timed = [
+            item for batch in pool.map(check, range(0, len(events), checker.batch_size)) for item in batch
+        ]
+        seconds, core_seconds = perf_counter() - started, process_time() - spent
+    finally:
+        pool.shutdown(cancel_futures=True)
+        checker.stage_listeners.remove(listen)
+    stages: dict[str, float] = {}
+    for stage, taken in heard:
+        stages[stage] = stages.get(stage, 0) + taken
+    verdicts, latencies = map(list, zip(*timed, strict=True))
+    return Run(verdicts, seconds, core_seconds, latencies, stages, checker.model.tokens_read - tokens)
+
+
+def peak_memory() -> int | None:
+    """The most bytes that this process has had resident, without its children. None on Windows."""
+    # On Linux, getrusage would also count what the program that started us had resident.
+    status = Path("/proc/self/status")
+    if status.exists() and (found := re.search(r"VmHWM:\s*(\d+) kB", status.read_text(errors="replace"))):
+        return int(found[1]) * 1024
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

@@ -1,0 +1,139 @@
+"""Fits a calibration's thresholds to labelled replies. Its weights stay as they are.
+
+With k of n good replies above a threshold, a new good reply is above it with a chance of at most
+(k + 1) / (n + 1). Thresholds are set by that bound, and not by k / n, which flatters a small file.
+"""
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil, floor, inf
+
+import numpy as np
+
+from claimwatch.errors import UsageError
+from claimwatch.evaluate.intervals import Bootstrap, Estimate, Floats
+from claimwatch.evaluate.labelled import Labelled
+from claimwatch.evaluate.results import Result
+from claimwatch.judge.calibration import BUNDLED, PLAIN, Calibration
+from claimwatch.verdict import Verdict
+
+NEVER = 2.0
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True, slots=True)
+class Fit:
+    """`before` and `after` are measured on the rows of the fit itself."""
+
+    calibration: Calibration
+    good: int
+    faulty: int
+    before: dict[str, Estimate | None]
+    after: dict[str, Estimate | None]
+    warnings: list[str]
+
+
+def good_rows_needed(limit: float) -> int:
+    return ceil(1 / limit - _ROUNDING) - 1
+
+
+def require_enough(rows: Sequence[Labelled], limit: float) -> None:
+    good = sum(not row.faulty for row in rows)
+    if good < good_rows_needed(limit):
+        raise UsageError(
+            f"{good} grounded replies cannot show a false-flag rate as low as {limit:g}; label at least "
+            f"{good_rows_needed(limit)}, or raise --max-false-flags to {ceil(1000 / (good + 1)) / 1000:g}"
+        )
+
+
+def calibration_behind(results: Sequence[Result], own: Calibration | None) -> Calibration:
+    """The calibration that scored most of these saved verdicts: `own`, or a bundled one."""
+    names = Counter(verdict.calibration for _, verdict in results if verdict.score is not None)
+    name = max(names, key=names.__getitem__, default=None)
+    for known in (own, PLAIN, *map(Calibration.load, BUNDLED.glob("*.json"))):
+        if known and known.name == name:
+            return known
+    raise UsageError("the verdicts' calibration is not a bundled one; give its file with --calibration")
+
+
+def fit_thresholds(
+    results: Sequence[Result], base: Calibration, max_false_flags: float, max_false_blocks: float
+) -> Fit:
+    """The lowest thresholds that keep within the limits, given verdicts that were scored with `base`."""
+    require_enough([result.row for result in results], max_false_flags)
+    faulty = np.array([result.row.faulty for result in results])
+    good = int((~faulty).sum())
+    flag_scores = np.array([_flag_score(verdict, base) for _, verdict in results])
+    block_scores = np.array([_block_score(verdict, base) for _, verdict in results])
+
+    flag = _threshold(flag_scores, faulty, max_false_flags)
+    if flag == NEVER:
+        raise UsageError(
+            f"no threshold catches a fault with a false-flag rate of {max_false_flags:g}; raise "
+            "--max-false-flags, or read the false flags that `claimwatch eval` lists for wrong labels"
+        )
+    block = max(flag, _threshold(block_scores, faulty, max_false_blocks))
+    warnings = []
+    if good < good_rows_needed(max_false_blocks):
+        block = max(block, min(base.block_contradicted, base.block_unsupported))
+        warnings.append(
+            f"A false-block rate of {max_false_blocks:g} takes {good_rows_needed(max_false_blocks)} grounded "
+            f"replies to show, and there are {good}. Blocking was not lowered, and stops none of them."
+        )
+    thresholds = {
+        "flag": flag,
+        "block_contradicted": block if base.block_contradicted <= 1 else NEVER,
+        "block_unsupported": block if base.block_unsupported <= 1 else NEVER,
+    }
+    tag = hashlib.sha256(repr((base.weights, thresholds)).encode()).hexdigest()[:8]
+    fitted = base.model_copy(update={"name": f"{base.name.partition('+')[0]}+{tag}", **thresholds})
+
+    bootstrap = Bootstrap([result.row.group for result in results])
+    was_flagged = np.array([result.flagged for result in results])
+    was_blocked = np.array([result.verdict.action == "block" for result in results])
+    before = _rates(bootstrap, faulty, was_flagged, was_blocked)
+    after = _rates(bootstrap, faulty, flag_scores >= flag, block_scores >= block)
+    false_flags = after["false_flag_rate"]
+    if false_flags and (false_flags.high or 1) > max_false_flags:
+        warnings.append(
+            f"The limit holds on average over files like this one. With these {good} grounded replies the "
+            f"true false-flag rate may be up to {false_flags.high or 1:.1%}; more rows narrow that."
+        )
+    return Fit(fitted, good, len(results) - good, before, after, warnings)
+
+
+def _threshold(scores: Floats, faulty: Floats, limit: float) -> float:
+    """Halfway from the highest good score that must pass to the next faulty one; `NEVER` if there is none."""
+    good = np.sort(scores[faulty == 0])[::-1]
+    allowed = max(0, floor(limit * (len(good) + 1) + _ROUNDING) - 1)
+    must_pass = max(good[allowed], 0)
+    caught = scores[(faulty == 1) & (scores > must_pass) & (scores <= 1)]
+    return round(float(must_pass + caught.min()) / 2, 6) if len(caught) else NEVER
+
+
+def _flag_score(verdict: Verdict, base: Calibration) -> float:
+    """Infinite where no threshold of ours decides: a faulty tool call, or another model's verdict."""
+    if verdict.calibration != base.name or any(triplet.location for triplet in verdict.flagged_triplets):
+        return inf if verdict.status == "flagged" else -inf
+    return -inf if verdict.score is None else verdict.score
+
+
+def _block_score(verdict: Verdict, base: Calibration) -> float:
+    """The highest score of a kind that may block. A triplet that passed could prove to be of either kind."""
+    if verdict.calibration != base.name:
+        return inf if verdict.action == "block" else -inf
+    cuts = {"contradicted": base.block_contradicted, "unsupported": base.block_unsupported}
+    return max((t.score for t in verdict.triplets if cuts.get(t.label, 0) <= 1), default=-inf)
+
+
+def _rates(
+    bootstrap: Bootstrap, faulty: Floats, flagged: Floats, blocked: Floats
+) -> dict[str, Estimate | None]:
+    return {
+        "false_flag_rate": bootstrap.mean(np.where(faulty, np.nan, flagged)),
+        "recall": bootstrap.mean(np.where(faulty, flagged, np.nan)),
+        "blocked_good": bootstrap.mean(np.where(faulty, np.nan, blocked)),
+        "blocked_faulty": bootstrap.mean(np.where(faulty, blocked, np.nan)),
+    }
