@@ -5,7 +5,9 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,8 +39,17 @@ def command(
     fail_on_flag: Annotated[
         bool, typer.Option("--fail-on-flag", help="Exit with status 1 if any reply is flagged.")
     ] = False,
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", help="Also write one page of knowledge graphs and evidence."),
+    ] = None,
 ) -> None:
     """Check a file of events, and show each flagged claim with its evidence."""
+    from claimwatch.report.page import Checked, require_writable, write_page
+
+    if html:
+        require_writable(html, file)
+    pictured: list[Checked] = []
     records = read_records(file, settings)
     if file != STDIN:  # a file in no known format is refused before the model loads
         records = chain(list(islice(records, 1)), records)
@@ -53,9 +64,11 @@ def command(
     try:
         for event, verdict, error in _outcomes(records, Checker(settings), settings):
             statuses[verdict.status] += 1
+            if html:
+                pictured.append(Checked.of(event, verdict))
             if error:
                 unreadable += 1
-                print(f"claimwatch: {safe_text(str(error))}", file=sys.stderr)
+                print(f"claimwatch: {safe_text(error)}", file=sys.stderr)
             if as_json:
                 print(safe_json(verdict.to_json()), flush=True)
             else:
@@ -66,6 +79,8 @@ def command(
         # The reader has left, as `head` does. Python would flush stdout again on exit, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise typer.Exit(Exit.COULD_NOT_RUN) from None
+    if html:
+        write_page(html, pictured)
     if fail_on_flag and statuses["flagged"]:
         raise typer.Exit(Exit.GATE_FAILED)
     if unreadable:
@@ -74,15 +89,31 @@ def command(
 
 def _outcomes(
     records: Iterator[Record], checker: "Checker", settings: CheckerSettings
-) -> Iterator[tuple[Event, Verdict, EventError | None]]:
-    """One verdict a record, in order. A record that is no event is `unchecked`, with its error."""
+) -> Iterator[tuple[Event, Verdict, str | None]]:
+    """One verdict a record, in order. A record that is refused is `unchecked`, with a message."""
     size = max(_CALLS_PER_BATCH, 2 * checker.threads * checker.batch_size)
     for batch in as_they_arrive(records, size):
         decoded = [record.event_or_error(settings) for record in batch]
-        verdicts = checker.check_stream(event for event in decoded if isinstance(event, Event))
+        verdicts = _verdicts([event for event in decoded if isinstance(event, Event)], checker)
         for record, event in zip(batch, decoded, strict=True):
-            if isinstance(event, Event):
-                yield event, next(verdicts), None
+            outcome = next(verdicts) if isinstance(event, Event) else event
+            shown = event if isinstance(event, Event) else record.stand_in(settings)
+            if isinstance(outcome, Verdict):
+                yield shown, outcome, None
             else:
-                stand_in = record.stand_in(settings)
-                yield stand_in, unchecked_verdict(stand_in, event.reason, settings), event
+                message = str(outcome) if outcome is event else f"line {record.line}: {outcome}"
+                yield shown, unchecked_verdict(shown, outcome.reason, settings), message
+
+
+def _verdicts(events: list[Event], checker: "Checker") -> Iterator[Verdict | EventError]:
+    done = 0
+    with suppress(EventError):
+        for verdict in checker.check_stream(events):
+            done += 1
+            yield verdict
+    # The model refused one of the rest, and only checking them singly shows which.
+    for event in events[done:]:
+        try:
+            yield checker.check_many([event])[0]
+        except EventError as error:
+            yield error

@@ -1,7 +1,7 @@
 """Sample support-chat traffic: four bots of two versions each, with about a quarter of the replies faulty.
 
-The events are model-written and model-labelled, and no model is trained on them. Each line also has the `label`
-and `spans` that `claimwatch eval` reads; the checker ignores those.
+The events are model-written and model-labelled, and no model is trained on them. Each line also has the
+`label` and `spans` that `claimwatch eval` reads; the checker ignores those.
 """
 
 import json

@@ -13,7 +13,11 @@ from claimwatch.metrics import Metrics
 from claimwatch.scheduler import Checking, Scheduler, VerdictListener
 from claimwatch.settings.service import ServiceSettings
 from claimwatch.threads import WorkThread
+from claimwatch.web.check import check_handler
 from claimwatch.web.health import Health
+from claimwatch.web.openapi import openapi_handler
+from claimwatch.web.recent import RecentFlagged
+from claimwatch.web.refusals import guard_api, guard_page
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +63,13 @@ def build_app(service: Service) -> web.Application:
     app.router.add_get("/metrics", make_aiohttp_handler(service.metrics.registry))
     app.router.add_get("/healthz", _probe(service.health.liveness_problems))
     app.router.add_get("/readyz", _probe(service.health.readiness_problems))
+    settings = service.settings
+    app.router.add_post("/v1/check", guard_api(check_handler(lambda: service.scheduler), settings))
+    app.router.add_get("/openapi.json", openapi_handler(settings))
+    if settings.recent_flagged:
+        recent = RecentFlagged(settings.recent_flagged)
+        service.verdict_listeners.append(recent.remember)
+        app.router.add_get("/flagged", guard_page(recent.show, settings))
     return app
 
 

@@ -1,0 +1,110 @@
+"""The client that a chat back end puts between its bot and its customer."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
+
+from claimwatch.client.decision import Decision, HeldReply
+from claimwatch.client.exchange import Exchange
+from claimwatch.errors import BrokerError, EventError, UsageError
+from claimwatch.settings.client import ClientSettings
+
+log = logging.getLogger(__name__)
+
+
+class Client:
+    """Publishes replies to the worker's input topic and waits for their verdicts. Share one in an event loop.
+
+    `async with Client(brokers=...)` connects at once, or raises `BrokerError`. Without it, each `check`
+    connects if need be, so a program can start while Kafka is down; call `close` at the end.
+    """
+
+    def __init__(self, settings: ClientSettings | None = None, **overrides: Any) -> None:
+        if settings is None or overrides:
+            settings = ClientSettings.load(**{**dict(settings or ()), **overrides})
+        self.settings = settings
+        self._exchange: Exchange | None = None
+        self._connecting: asyncio.Task[Exchange | Exception] | None = None
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        await self._connection()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def check(
+        self,
+        *,
+        context: Any,
+        response: str,
+        question: str | None = None,
+        id: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        key: str | bytes | None = None,
+        headers: Mapping[str, bytes] | None = None,
+        timeout: float | None = None,
+    ) -> Decision:
+        """What to send in place of `response`, within `timeout` seconds (default: `verdict_timeout`).
+
+        Trouble with Kafka, the worker or the event raises nothing: the `fail` setting decides, and
+        `Decision.failure` names the cause. `key` and `headers` go on the Kafka record.
+        """
+        reply = HeldReply(response, dict(labels or {}), self.settings)
+        optional = {"question": question, "id": id, "labels": reply.labels}
+        event = {"context": context, "response": response, **{k: v for k, v in optional.items() if v}}
+        value = json.dumps(event, default=to_jsonable_python).encode()
+        key = key.encode() if isinstance(key, str) else key
+        try:
+            async with asyncio.timeout(self.settings.verdict_timeout if timeout is None else timeout):
+                exchange = await self._connection()
+                return reply.decide(await exchange.ask(value, key, list((headers or {}).items())))
+        except TimeoutError:
+            failure, cause = "timeout", "it did not come in time; check the worker's lag"
+        except BrokerError as error:
+            failure, cause = "broker", str(error)
+        except EventError as error:
+            failure, cause = error.reason, str(error)
+        log.warning("no verdict (%s): %s", failure, cause)
+        return reply.decide_without_verdict(failure)
+
+    async def close(self) -> None:
+        """Checks that are still waiting end with the failure `broker`."""
+        self._closed = True
+        if self._connecting:
+            await asyncio.wait([self._connecting])
+        await self._disconnect()
+
+    async def _connection(self) -> Exchange:
+        if self._closed:
+            raise UsageError("the client is closed; make a new one")
+        if self._exchange and self._exchange.listening:
+            return self._exchange
+        if not self._connecting or self._connecting.done():
+            self._connecting = asyncio.create_task(self._connect())
+        # All callers share one attempt, which outlives their time-outs.
+        outcome = await asyncio.shield(self._connecting)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    async def _connect(self) -> Exchange | Exception:
+        """An error is returned, because nobody may be left to catch it."""
+        await self._disconnect()
+        try:
+            self._exchange = Exchange(self.settings)
+            await self._exchange.open()
+        except Exception as error:
+            await self._disconnect()
+            return error
+        return self._exchange
+
+    async def _disconnect(self) -> None:
+        exchange, self._exchange = self._exchange, None
+        if exchange:
+            await exchange.close()

@@ -1,0 +1,75 @@
+"""From a verdict, or the lack of one, to the text that the customer gets."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from claimwatch.judge.policy import policy_for
+from claimwatch.settings.client import ClientSettings
+from claimwatch.verdict import Verdict
+
+Outcome = Literal["original", "repaired", "fallback"]
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What to do with one reply."""
+
+    text: str
+    """What to send to the customer."""
+    outcome: Outcome
+    """Whether `text` is the bot's reply, its repair or the fallback message."""
+    verdict: Verdict | None = None
+    """None after a failure, or if the worker is so much newer that only its action could be read."""
+    failure: str | None = None
+    """Why no verdict came: timeout, broker, too_large, unreadable_verdict or a dead letter's reason."""
+
+
+class _Replacement(BaseModel):
+    outcome: str
+    text: str
+
+
+class _Ruling(BaseModel):
+    """The least of a verdict that decides. It still reads when a newer worker's enumerations have grown."""
+
+    action: str
+    shadow: bool = False
+    rewrite: _Replacement | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class HeldReply:
+    """A reply that is waiting for its verdict."""
+
+    response: str
+    labels: Mapping[str, str]
+    settings: ClientSettings
+
+    def decide(self, published: bytes) -> Decision:
+        """An action that this client does not know holds the reply."""
+        try:
+            ruling = _Ruling.model_validate_json(published)
+        except ValidationError:
+            return self.decide_without_verdict("unreadable_verdict")
+        verdict = None
+        with suppress(ValidationError):
+            verdict = Verdict.from_json(published)
+        policy = policy_for(self.settings, self.labels)
+        passing = ("pass",) if self.settings.hold_reviews else ("pass", "review")
+        if ruling.action in passing or ruling.shadow or policy.shadow:
+            return Decision(self.response, "original", verdict)
+        if rewrite := ruling.rewrite:
+            return Decision(
+                rewrite.text, "repaired" if rewrite.outcome == "repaired" else "fallback", verdict
+            )
+        return Decision(policy.fallback_message, "fallback", verdict)
+
+    def decide_without_verdict(self, failure: str) -> Decision:
+        policy = policy_for(self.settings, self.labels)
+        if self.settings.fail == "open" or policy.shadow:
+            return Decision(self.response, "original", failure=failure)
+        return Decision(policy.fallback_message, "fallback", failure=failure)
