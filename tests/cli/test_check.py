@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from claimwatch.cli import main
+from claimwatch.errors import EventError
 
 SHAPES = Path(__file__).parents[1] / "samples/shapes.jsonl"
 POLICY = "Returns are accepted for 30 days."
@@ -58,6 +59,17 @@ def test_a_bad_line_gets_a_verdict_in_its_place(check):
     ]
     assert "line 3: not valid JSON" in errors
     assert status == 3
+
+
+def test_an_event_that_the_checker_refuses_ends_nothing(check, monkeypatch):
+    def refuse_the_bad_one(event):
+        if event.id == "bad":
+            raise EventError("too_many_tokens", "too long")
+
+    monkeypatch.setattr("claimwatch.checker.foreign_language", refuse_the_bad_one)
+    status, output, errors = check([GOOD, FLAGGED, GOOD], "--json")
+    assert [verdict["reason"] for verdict in verdicts(output)] == [None, "too_many_tokens", None]
+    assert (status, errors) == (3, "claimwatch: line 2: too long\n")
 
 
 def test_the_readable_view(check):

@@ -26,11 +26,12 @@ def ordinary_terminal(monkeypatch):
         monkeypatch.delenv(name, raising=False)
 
 
-def shown(output, response, spans, text="text"):
+def shown(output, response, spans, text="text", fault_span=None):
     triplets = [
         Triplet(
             **dict.fromkeys(("subject", "relation", "object", "claim", "location"), text),
             span=span,
+            fault_span=fault_span,
             label="contradicted",
             flagged=True,
             score=0.9,
@@ -59,6 +60,14 @@ def test_plain_output_marks_spans_and_shows_evidence_and_edits():
 def test_a_terminal_gets_colour_and_no_markup_from_users():
     output = shown(Terminal(), "[red]:smile: 90 days", [(13, 20)])
     assert "[red]:smile: \x1b[1;4;31m90 days\x1b[0m" in output
+
+
+def test_the_words_in_doubt_stand_out():
+    arguments = ("Returns take 90 days.", [(0, 20)], "text", (13, 15))
+    assert "take \x1b[0m\x1b[1;7;31m90\x1b[0m\x1b[1;4;31m days" in shown(Terminal(), *arguments)
+    plain = " ".join(shown(io.StringIO(), *arguments).split())
+    assert "[[Returns take 90 days]]." in plain
+    assert "in doubt 90 " in plain
 
 
 @pytest.mark.parametrize("output", [io.StringIO, Terminal])

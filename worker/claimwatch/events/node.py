@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pydantic import JsonValue
 
@@ -19,6 +19,9 @@ _SEPARATORS = re.compile(r"[\s_.\-]+")
 def fold(key: str) -> str:
     """One spelling for `actual_output`, `actualOutput` and `Actual Output`."""
     return _SEPARATORS.sub("", key).lower()
+
+
+_fold_name = lru_cache(maxsize=256)(fold)
 
 
 def pointer_step(key: str | int) -> str:
@@ -72,7 +75,7 @@ class Node:
 
     def has(self, *names: str) -> bool:
         """Whether any of the keys is present, even as null."""
-        return any(fold(name) in self._keys for name in names)
+        return isinstance(self.value, dict) and any(_fold_name(name) in self._keys for name in names)
 
     def get(self, *names: str) -> "Node":
         """The first of the keys that holds something; failing that, the first that is empty but not null."""
@@ -80,7 +83,7 @@ class Node:
         if not isinstance(self.value, dict):
             return found
         for name in names:
-            key = name if name in self.value else self._keys.get(fold(name))
+            key = name if name in self.value else self._keys.get(_fold_name(name))
             if key is None or (value := self.value[key]) is None:
                 continue
             if value not in ("", [], {}):

@@ -49,7 +49,9 @@ def _is_document(item: Node) -> bool:
 
 
 def _passage(item: Node, default_id: str | None) -> Passage:
-    name = item.get(*_ID_KEYS).name or item.get("metadata").get(*_ID_KEYS).name or default_id
+    name = default_id
+    if isinstance(item.value, dict):
+        name = item.get(*_ID_KEYS).name or item.get("metadata").get(*_ID_KEYS).name or name
     name = name and name[:_MAX_ID_LENGTH]
     if _is_document(item):
         return Passage(item.get(*_TEXT_KEYS).text, name)

@@ -97,6 +97,10 @@ class _Copier:
             raise too_large(self._settings)
 
 
+def _spells_itself(value: object) -> bool:
+    return any("__str__" in vars(kind) for kind in type(value).__mro__[:-1])
+
+
 def _simplify(value: Any) -> object:
     """A mapping, an iterable or a scalar that stands for a Python object."""
     if isinstance(value, Mapping):
@@ -122,6 +126,6 @@ def _simplify(value: Any) -> object:
         return listed if isinstance(listed, list | str | int | float | None) else str(listed)
     if isinstance(value, Iterable):
         return value
-    if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
+    if not _spells_itself(value) and hasattr(value, "__dict__"):
         return {name: item for name, item in vars(value).items() if not name.startswith("_")}
     return str(value)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TextIO
 
 from rich.console import Console
@@ -21,6 +22,7 @@ _STATUS_STYLES: dict[Status, str] = {
     "unchecked": "bold yellow",
 }
 _FAULT_STYLE = "bold underline red"
+_DOUBT_STYLE = "bold reverse red"
 _OPEN_MARK, _CLOSE_MARK = "[[", "]]"
 _HEADING_WIDTH = len("contradicted")
 _INDENT = 2
@@ -74,26 +76,31 @@ class TerminalReport:
         if event.question:
             yield "question", Text(safe_text(event.question))
         if event.response:
-            spans = (triplet.span for triplet in verdict.flagged_triplets if triplet.span)
-            yield "reply", self._highlighted(event.response, spans)
+            yield "reply", self._highlighted(event.response, verdict.flagged_triplets)
         for triplet in verdict.flagged_triplets:
-            yield from _fault_rows(triplet)
+            yield from _fault_rows(triplet, event.response)
         if verdict.rewrite:
             yield from _rewrite_rows(verdict.rewrite)
 
-    def _highlighted(self, response: str, spans: Iterable[Span]) -> Text:
-        text, position = Text(), 0
-        for start, end in _merged(spans):
-            fault = safe_text(response[start:end], multiline=True)
-            text.append(safe_text(response[position:start], multiline=True))
-            text.append(f"{_OPEN_MARK}{fault}{_CLOSE_MARK}" if self._plain else fault, _FAULT_STYLE)
-            position = end
-        return text.append(safe_text(response[position:], multiline=True))
+    def _highlighted(self, response: str, flagged: Sequence[Triplet]) -> Text:
+        spans = _merged(triplet.span for triplet in flagged)
+        doubts = _merged(triplet.fault_span for triplet in flagged)
+        starts, ends = {start for start, _ in spans}, {end for _, end in spans}
+        doubt_edges = {edge for doubt in doubts for edge in doubt}
+        text, in_span, in_doubt = Text(), False, False
+        for start, end in pairwise(sorted({0, len(response), *starts, *ends, *doubt_edges})):
+            in_span = start in starts or (in_span and start not in ends)
+            in_doubt ^= start in doubt_edges
+            part = safe_text(response[start:end], multiline=True)
+            if self._plain:
+                part = _OPEN_MARK * (start in starts) + part + _CLOSE_MARK * (end in ends)
+            text.append(part, _DOUBT_STYLE if in_doubt else _FAULT_STYLE if in_span else None)
+        return text
 
 
-def _merged(spans: Iterable[Span]) -> list[Span]:
+def _merged(spans: Iterable[Span | None]) -> list[Span]:
     merged: list[Span] = []
-    for start, end in sorted(spans):
+    for start, end in sorted(span for span in spans if span and span[0] < span[1]):
         if merged and start <= merged[-1][1]:
             merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
         else:
@@ -119,11 +126,13 @@ def _title(verdict: Verdict) -> Text:
     )
 
 
-def _fault_rows(triplet: Triplet) -> Iterator[_Row]:
+def _fault_rows(triplet: Triplet, response: str) -> Iterator[_Row]:
     yield triplet.label, Text.assemble((safe_text(triplet.claim), "red"), (f"  ({triplet.score:.2f})", "dim"))
     if triplet.subject is not None:
         parts = filter(None, (triplet.subject, triplet.relation, triplet.object))
         yield "  triplet", Text(safe_text(" | ".join(parts)))
+    if triplet.fault_span:
+        yield "  in doubt", Text(safe_text(response[slice(*triplet.fault_span)]))
     if triplet.location is not None:
         yield "  at", Text(safe_text(triplet.location))
     for evidence in triplet.evidence:
