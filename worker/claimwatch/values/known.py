@@ -20,7 +20,8 @@ _DIGIT_GAP = re.compile(r"(?<=\d) (?=\d)")
 _SUM_WORDS = re.compile(
     r"""['’]d\b|\b(?:would|total\w*|altogether|together|overall|all\ in|combined|sum|(?:comes?|adds?\ up)\ to
     |works?\ out|bring\w*|leav\w+|left|remain\w*|sav\w+|more(?!\ than)|another|further|extra|less(?!\ than)
-    |fewer(?!\ than)|cheaper|dearer|difference|short|apiece|each|plus|times|makes|making|half|off|late|later|earlier|ago|by
+    |fewer(?!\ than)|cheaper|dearer|difference|short|apiece|each|plus|times|makes|making
+    |half|off|late|later|earlier|ago|by
     |that['’]s|it['’]ll\ be|which\ is|owe|looking\ at|worth|past|others)\b|=""",
     re.VERBOSE | re.IGNORECASE,
 )

@@ -89,9 +89,12 @@ def _read(match: re.Match[str], implied: bool) -> Iterator[Value]:
         amount = (amount + Decimal("0.5" if match["and_half"] else 0)) * _SCALES.get(
             (match["scale"] or "").lower(), 1
         )
+        figure = (max(start, match.end("currency") + (match[0][len(currency)] == " ")), match.end())
         is_dozens = (match["scale"] or "").lower() == "dozen"
         step = _SCALES["dozen"] if is_dozens else 10.0 ** int(amount.normalize().as_tuple().exponent)
-        yield _with_unit(Value("number", (start, end), "", amount=float(amount), step=step), unit)
+        yield _with_unit(
+            Value("number", (start, end), "", amount=float(amount), figure=figure, step=step), unit
+        )
 
 
 def _unit_of(after: re.Match[str]) -> str | None:

@@ -20,6 +20,8 @@ class Value:
     """The other reading of a value such as 3/4/2026, or 2:30."""
     amount: float = 0
     unit: str | None = None
+    figure: Span = (0, 0)
+    """Where a number stands without its currency or unit."""
     step: float = 1
     """The place of a number's last significant digit: 100 for 1,200 and 0.1 for 4.5."""
 

@@ -1,0 +1,50 @@
+"""The sentences and table rows of a reply: the units within which a fault is mended."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from claimwatch.extract.outline import read_sentences
+from claimwatch.extract.parser import Parser, Word
+from claimwatch.extract.traced import Traced
+from claimwatch.verdict import Span
+
+
+@dataclass(eq=False)
+class Sentence:
+    """`plain` is its text without markdown. Without a parser it has no words, and can only go whole."""
+
+    plain: Traced
+    parser: Parser | None
+    cells: tuple[Span, ...] = ()
+
+    @cached_property
+    def span(self) -> Span:
+        return self.plain.span
+
+    @cached_property
+    def words(self) -> list[Word]:
+        return self.parser.parse([self.plain.text])[0] if self.parser else []
+
+    def place(self, start: int, end: int) -> Span | None:
+        """Where a stretch of the plain text stands in the reply."""
+        stretch = self.plain[start:end]
+        return stretch.span if max(stretch.origins, default=-1) >= 0 else None
+
+    def words_at(self, span: Span) -> list[Word]:
+        places = ((word, self.place(word.start, word.end)) for word in self.words)
+        return [word for word, place in places if place and overlap(place, span)]
+
+
+def sentences_of(reply: str, parser: Parser | None) -> Iterator[Sentence]:
+    for block, sentences in read_sentences(reply):
+        values = [value for _, value in block.cells if value]
+        if values:
+            yield Sentence(Traced.join(values), None, tuple(value.span for value in values))
+        else:
+            is_prose = block.kind != "code"
+            yield from (Sentence(plain, parser if is_prose else None) for plain in sentences if plain)
+
+
+def overlap(one: Span, other: Span) -> int:
+    return max(0, min(one[1], other[1]) - max(one[0], other[0]))

@@ -1,0 +1,80 @@
+"""Replaces a contradicted name, day or plain answer with the one in the evidence."""
+
+import calendar
+import re
+from collections.abc import Iterator
+
+from claimwatch.evidence.terms import terms
+from claimwatch.rewrite.revision import Swap
+from claimwatch.rewrite.sentence import Sentence, overlap
+from claimwatch.verdict import Span, Triplet
+
+_NAME = re.compile(r"(?<![\w'’-])(?!(?:The|An?|I)\b)[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+){0,3}(?!\w)")
+_WORD = re.compile(r"\w+")
+_SENTENCE_START = re.compile(r"(?:^|[.!?] |\| )$")
+_FAMILIES = (frozenset(calendar.day_name), frozenset(calendar.month_name))
+_ANSWER = re.compile(
+    r"(Yes|No)(?:, (you|it|we|they) (?:(can|do|does|is|are)(?:n?['’]t|not)?))?(?=[.!]?$)",
+)
+_LEAST_FIT = 2
+
+
+def answer_swaps(sentence: Sentence) -> Iterator[tuple[Swap, ...]]:
+    """The opposite of a sentence that only says yes or no."""
+    answer = _ANSWER.match(sentence.plain.text)
+    if answer and (place := sentence.place(*answer.span())):
+        word, subject, verb = answer.groups()
+        negation = "" if word == "No" else "'t" if verb == "can" else "n't"
+        echo = f", {subject} {verb}{negation}" if subject else ""
+        yield (Swap(place, ("Yes" if word == "No" else "No") + echo),)
+
+
+def name_swaps(sentence: Sentence, triplet: Triplet, doubted: Span) -> Iterator[tuple[Swap, ...]]:
+    """At most one correction, and only if one name of the evidence fits better than the others."""
+    text = sentence.plain.text
+    proper = {word.start for word in sentence.words if word.tag.startswith("NNP")}
+    suspects = [
+        (name, place)
+        for name in _NAME.finditer(text)
+        if (name.start() > 0 or 0 in proper)
+        and (place := sentence.place(*name.span()))
+        and overlap(place, doubted)
+    ]
+    evidence = [item.text for item in triplet.evidence]
+    new = [suspect for suspect in suspects if not any(suspect[0][0] in source for source in evidence)]
+    if len(new or suspects) != 1:
+        return
+    [(wrong, place)] = new or suspects
+    fits: dict[str, int] = {}
+    for right in (name for source in evidence for name in _NAME.finditer(source)):
+        if right[0].lower().removesuffix("s") not in f"{text} {triplet.claim}".lower():
+            fits[right[0]] = max(_fit(wrong, right), fits.get(right[0], 0))
+    best = [name for name, fit in fits.items() if fit == max(*fits.values(), _LEAST_FIT)]
+    if len(best) == 1:
+        is_day = _family(best[0]) is not None
+        yield (Swap(place, best[0].removesuffix("s") + "s" * wrong[0].endswith("s") if is_day else best[0]),)
+
+
+def _fit(wrong: re.Match[str], right: re.Match[str]) -> int:
+    if _family(wrong[0]) != _family(right[0]):
+        return 0
+    is_only_capitalised = " " not in right[0] and _SENTENCE_START.search(right.string[: right.start()])
+    if is_only_capitalised and wrong.start() and not _family(right[0]):
+        return 0
+    (before, after), (its_before, its_after) = _neighbours(wrong), _neighbours(right)
+    return (
+        _LEAST_FIT * bool(_family(wrong[0]))
+        + 2 * bool(terms(wrong[0]) & terms(right[0]))
+        + sum(2 if terms(a) else 1 for a, b in ((before, its_before), (after, its_after)) if a == b)
+        + (wrong[0].count(" ") == right[0].count(" "))
+    )
+
+
+def _family(name: str) -> frozenset[str] | None:
+    return next((family for family in _FAMILIES if name.removesuffix("s") in family), None)
+
+
+def _neighbours(name: re.Match[str]) -> tuple[str, str]:
+    before = _WORD.findall(name.string[: name.start()].lower()) or [""]
+    after = _WORD.findall(name.string[name.end() :].lower()) or [""]
+    return before[-1], after[0]
