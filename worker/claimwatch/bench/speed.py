@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from claimwatch.bench.baselines import Baseline, Recipes, summarise
+from claimwatch.bench.memory import peak_memory
 from claimwatch.bench.products import operations_per_token, product_rate, weight_shapes
 from claimwatch.bench.summary import Percentiles, Spread
-from claimwatch.bench.timing import Run, peak_memory, time_run
+from claimwatch.bench.timing import Run, time_run
 from claimwatch.bench.workload import spread
 from claimwatch.checker import Checker
 from claimwatch.evaluate.output import progress

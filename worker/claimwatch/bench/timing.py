@@ -1,11 +1,8 @@
 """One timed pass of the checker over some events."""
 
-import re
-import sys
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from pathlib import Path
 from time import perf_counter, process_time
 
 from claimwatch.checker import Checker
@@ -57,16 +54,3 @@ def time_run(checker: Checker, events: Sequence[Event], threads: int | None = No
         stages[stage] = stages.get(stage, 0) + taken
     verdicts, latencies = map(list, zip(*timed, strict=True))
     return Run(verdicts, seconds, core_seconds, latencies, stages, checker.model.tokens_read - tokens)
-
-
-def peak_memory() -> int | None:
-    """The most bytes that this process has had resident, without its children. None on Windows."""
-    # On Linux, getrusage would also count what the program that started us had resident.
-    status = Path("/proc/self/status")
-    if status.exists() and (found := re.search(r"VmHWM:\s*(\d+) kB", status.read_text(errors="replace"))):
-        return int(found[1]) * 1024
-    if sys.platform == "win32":
-        return None
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

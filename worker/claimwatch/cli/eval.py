@@ -37,6 +37,7 @@ def command(
     from claimwatch.evaluate.labelled import read_labelled, require_both_classes
     from claimwatch.evaluate.output import refuse_overwrite
     from claimwatch.evaluate.results import obtain_results
+    from claimwatch.evaluate.rewrites import rewrite_scores
     from claimwatch.evaluate.scorecard import score, show
 
     refuse_overwrite(save_verdicts, files)
@@ -50,11 +51,7 @@ def command(
     remaining = iter(all_results)
     for file, rows in zip(files, tables, strict=True):
         results = list(islice(remaining, len(rows)))
-        rewrites = {}
-        if getattr(settings, "rewrite", False):
-            from claimwatch.evaluate.rewrites import rewrite_scores
-
-            rewrites = rewrite_scores(results, checker)
+        rewrites = rewrite_scores(results, checker) if settings.rewrite else {}
         cards.append(score(str(file), results, rewrites, mistakes))
     if as_json:
         print(json.dumps({"schema_version": REPORT_VERSION, "files": [asdict(card) for card in cards]}))
