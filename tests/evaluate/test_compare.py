@@ -81,6 +81,7 @@ def test_an_unreadable_record_is_unchecked_and_reported(compare):
     ran = compare(run(3, 0), [*run(2, 0), {"id": "case-2", "status": "fine"}], "--json")
     assert (ran.status, ran.json["new"]["unchecked"]) == (3, 1)
     assert "new.jsonl: line 3" in ran.err
+    assert "status is one of grounded" in ran.err
 
 
 def test_a_change_of_checker_is_pointed_out(compare):

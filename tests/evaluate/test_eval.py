@@ -32,7 +32,7 @@ def test_a_saved_run_scores_as_the_run_did(checker, tmp_path):
 
 
 def test_each_file_and_task_has_its_own_figures(result, saved):
-    right = saved([result(True, 0.9, task="faq"), result(False, 0.1, task="faq"), result(False, 0.1)], "a")
+    right = saved([result(True, 0.9, task="faq"), result(False, 0.1, task="ＦＡＱ"), result(False, 0.1)], "a")
     wrong = saved([result(True, 0.1), result(False, 0.9)], "b")
     first, second = claimwatch("eval", *right, *wrong, "--json").json["files"]
     assert [card["overall"]["estimates"]["balanced_accuracy"]["value"] for card in (first, second)] == [1, 0]

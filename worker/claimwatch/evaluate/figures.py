@@ -62,11 +62,13 @@ def measure(results: Sequence[Result], rewrites: ReplyScores | None = None) -> F
 
 
 def measure_tasks(results: Sequence[Result], rewrites: ReplyScores) -> dict[str, Figures]:
-    """The figures of each task, the largest first. Empty if no row names a task."""
+    """The figures of each task, in any letter case, the largest first. Empty if no row names a task."""
     members: dict[str, list[int]] = {}
+    spellings: dict[str, str] = {}
     if any(result.row.task for result in results):
         for number, result in enumerate(results):
-            members.setdefault(result.row.task or "(no task)", []).append(number)
+            name = result.row.task or "(no task)"
+            members.setdefault(spellings.setdefault(name.casefold(), name), []).append(number)
     return {
         task: measure(
             [results[number] for number in numbers],

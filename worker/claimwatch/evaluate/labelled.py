@@ -1,5 +1,6 @@
 """Events with their true labels, as `eval`, `calibrate` and `train` read them."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,7 +82,7 @@ def _name(record: Record, key: str) -> str | None:
     value = record.get(key)
     if isinstance(value, list | dict):
         raise _LabelError(f"`{key}` must be one name, not a list or an object")
-    return None if value is None else str(value).strip() or None
+    return None if value is None else unicodedata.normalize("NFKC", str(value)).strip() or None
 
 
 def _items(record: Record, key: str) -> list[Any]:

@@ -62,13 +62,15 @@ def _reply(record: Record, settings: InputSettings, case_label: str) -> Reply:
     case = named.labels.get(case_label) or _text(record.get(case_label)) or named.id
     group = _text(record.get("group"))
     status = (_text(record.get("status")) or "").lower()
-    if status in get_args(Status) and record.get("response") is None:
+    is_verdict = bool(status) and record.get("response") is None
+    if is_verdict and status in get_args(Status):
         used = _checker_name(record.get("model"), record.get("calibration"))
         return Reply(case, group, cast(Status, status), _flagged_claims(record.get("triplets")), used)
     try:
         event = record.to_event(settings)
     except EventError as error:
-        return Reply(case, group, "unchecked", error=str(error))
+        either = f"; a verdict's status is one of {', '.join(get_args(Status))}" if is_verdict else ""
+        return Reply(case, group, "unchecked", error=f"{error}{either}")
     case = event.labels.get(case_label) or (event.id if case == named.id else case)
     # Without a question, a shared context may be no more than the bot's system prompt.
     asked = _input_digest(event) if event.question else None
