@@ -19,7 +19,7 @@ def test_reports_on_a_file(tmp_path):
     assert report(file) == "1 sentences, 2 gold tuples, 1 triplets: recall 50.0%, precision 100.0%"
 
 
-@pytest.mark.parametrize(("content", "cause"), [(b"", "no gold"), (b"\n{}", "line 2"), (b"\xff", "UTF-8")])
+@pytest.mark.parametrize(("content", "cause"), [(b"", "no gold"), (b"\n{}", "line 2")])
 def test_refuses_a_file_that_it_cannot_score(tmp_path, content, cause):
     (tmp_path / "carb.jsonl").write_bytes(content)
     with pytest.raises(UsageError, match=cause):

@@ -18,7 +18,9 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from claimwatch.errors import ClaimwatchError, UsageError
+from claimwatch.events import read_records
 from claimwatch.extract import Extractor
+from claimwatch.settings.input import InputSettings
 
 _FORMS_OF_BE = frozenset({"is", "are", "was", "were", "am", "been"})
 
@@ -80,18 +82,13 @@ def _words(text: str) -> Counter[str]:
 
 
 def _read(path: Path) -> list[_Row]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").split("\n")
-    except (OSError, UnicodeDecodeError) as error:
-        raise UsageError(f"cannot read {path} as UTF-8 text ({type(error).__name__})") from None
     rows = []
-    for number, line in enumerate(lines, 1):
+    for record in read_records(path, InputSettings.load()):
         try:
-            rows += [_Row.model_validate_json(line)] if line.strip() else []
+            rows.append(_Row(sentence=record.get("sentence"), tuples=record.get("tuples")))
         except ValidationError:
-            raise UsageError(
-                f"line {number} of {path} is not a JSON object with a sentence and tuples"
-            ) from None
+            cause = record.error or "it needs a sentence and its tuples"
+            raise UsageError(f"cannot score line {record.line} of {path}: {cause}") from None
     if not any(row.tuples for row in rows):
         raise UsageError(f"{path} holds no gold tuples")
     return rows

@@ -16,7 +16,7 @@ _NO = (
     r"no|nope|not at all"
     r"|(?:unfortunately|sadly|i['’]m afraid|absolutely|definitely|certainly|of course),? not"
 )
-_BREAK = r"(?:[.!]*$|[,;:] | ?[–—] ?| - )"
+_BREAK = r"(?:[.!:]*$|[,;:] | ?[–—] ?| - )"
 _ECHO = (
     r"(?P<subject>you|it|they|we|he|she|there|i)"
     rf"(?P<verb>(?: (?:{'|'.join(AUXILIARIES)}|ca|wo)|['’](?:s|re))(?:n['’]t| ?not)?)"

@@ -26,6 +26,8 @@ _MARKER = re.compile(
     r"(\s*+)(?:[-*+–—]\s++(?:\[[ xX]\]\s)?|[•◦▪●‣·]\s*+|\d{1,2}、"
     r"|(?:\*\*)?(?:\(?(?:\d{1,2}|[a-h])[.)](?=[\s*]++\S)|(?i:step) \d{1,2}(?:[.:)]| [-–—])))"
 )
+# No list starts at 18, so a reply that opens with "18. That is the limit." gives a figure.
+_OPENING_FIGURE = re.compile(r"(?!1\.)\d+\.")
 _CELL_WALL = re.compile(r"(?<!\\)\|")
 _PROSE = re.compile(r"[^\W\d][^=(){}\[\]<>;_#|\\]*+")
 _WRAP_WIDTH = 50
@@ -77,7 +79,8 @@ def _block(line: Traced) -> Block:
         title = line[heading.end() :].rstrip("# \r\n")
         number = _MARKER.match(title.text)
         return Block("heading", plain(title[number.end() if number else 0 :]))
-    if marker := _MARKER.match(line.text):
+    is_answer = line.origins[0] == 0 and _OPENING_FIGURE.match(line.text)
+    if not is_answer and (marker := _MARKER.match(line.text)):
         is_numbered = any(character.isdigit() for character in marker[0])
         depth = 2 * len(marker[1].expandtabs(4)) + (1 if is_numbered else 2)
         return Block("item", plain(line[marker.end() :]), depth)

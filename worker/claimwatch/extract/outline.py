@@ -87,7 +87,8 @@ def _sentences(block: Block) -> Iterator[Traced]:
             cut = next(filter(None, cuts), LONGEST_SENTENCE)
             yield block.text[start : start + cut].strip()
             start += cut
-        yield block.text[start:end].strip().without(_ITEM_NUMBER)
+        sentence = block.text[start:end].strip()
+        yield sentence.without(_ITEM_NUMBER) if start else sentence
 
 
 def _depth(block: Block) -> int:

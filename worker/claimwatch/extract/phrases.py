@@ -14,7 +14,7 @@ _I_AM = r"(?:i'?m|i am|we're|we are)"
 _VERY = r"(?:(?:so|very|really|truly|terribly|sincerely|deeply|always|more than|such|totally|completely) )*"
 _GIVEN = r"(?:provided|given|available|above|supplied|retrieved|structured|following|three|json|news)"
 _SOURCE = (
-    rf"(?:(?:the|these|this|those|our|my|your|all|both|any of the) )?(?:{_GIVEN} ){{0,3}}"
+    rf"(?:(?:the|these|this|those|our|my|all|both|any of the) )?(?:{_GIVEN} ){{0,3}}"
     r"(?:passages?|documents?|documentation|docs|context|texts?|information|info|data|articles?|sources?"
     r"|excerpts?|knowledge base|search results|references?|materials?)"
     r"(?: \d\d?(?:(?:,| and|, and| &) (?:passage )?\d\d?){0,5})?"
@@ -48,7 +48,7 @@ COURTESY = _any_of(
     rf"(?:{_I_AM} )?{_VERY}sorry (?:that )?(?:you(?:'re| are|'ve| had| have| feel)|to see|i (?:ca|co)).*",
     rf"(?:(?:i|we) (?:do )?{_VERY}apologi[sz]e|(?:(?:my|our) )?(?:sincere )?apologies)(?: (?:for|if) .*)?",
     rf"(?:i|we) (?:can )?{_VERY}(?:understand|appreciate|imagine|hear)"
-    r"(?: (?:you|your|how|why) .*| that| you)?",
+    r"(?: (?:how|why|you(?:'re| are| feel)) .*| your(?: \w+){1,2}| you \w+ing.*| that| you)?",
     r"i (?:know|understand|reali[sz]e) .*(?:frustrat|disappoint|annoy|stress|upset|inconvenien|worr)\w*",
     rf"(?:that|this)(?:'s| is| sounds| must be) {_VERY}"
     r"(?:great|wonderful|frustrating|annoying|stressful|disappointing|a shame|a pain|no fun)(?: to hear)?",
@@ -58,7 +58,8 @@ COURTESY = _any_of(
     r"(?:to (?:help|assist|hear|answer|explain|clarify|check|look)|i could"
     r"|(?:that|it) (?:help|work|sort)|you).*",
     r"(?:i|we) can (?:certainly |definitely )?(?:help|assist)(?: you)?(?: with (?:that|this|it))?",
-    r"(?:(?:i|we) )?hope .*|(?:good|best of|bad) luck.*"
+    r"(?:i|we) hope .*|hope (?:this|that|you|your|it|the|they|he|she|to|all|every\w+)\b.*"
+    r"|(?:good|best of|bad) luck(?: (?:with|on|in|at|for|about) .*| \w+)?"
     r"|congrat\w+(?: on .*)?",
     rf"(?:{_I_AM} )?{_VERY}sorry (?:that )?(?:this|it|they|things)\b.*",
     rf"(?:{_I_AM} )?{_VERY}sorry that(?:'s| happened| is| was| did| does).*",
@@ -70,7 +71,7 @@ COURTESY = _any_of(
     r"(?:best|kind|warm) (?:regards|wishes)|regards|sincerely|see you(?: soon| then| there)?|happy \w+ing",
     r"(?:please |just |do )*let (?:me|us) know(?: (?:if|whether|how|what|which|when|should) .*)?",
     r"(?:please )?(?:feel free|(?:don't|do not) hesitate) to (?:ask|reach out|contact|let|get in touch).*",
-    r"(?:just )?(?:ask|shout|say the word)(?: away| me)?(?: if .*)?|one moment(?: please)?|bear with me",
+    r"just (?:ask|shout|say the word)(?: if .*)?|ask away|one moment(?: please)?|bear with me",
     rf"(?:if|should) (?:you (?:have|need|require|want|would like)|you'd like|there's|there is) "
     rf"(?:(?:any|more|further|other|additional) )*{_HELP}(?: else| more| further)?(?: or(?: \w+){{1,4}})?",
     r"if you(?:'d| would)? (?:like|want|prefer|wish)|for (?:more|further) (?:details|information|help)",
@@ -87,18 +88,20 @@ COURTESY = _any_of(
     r"[你您]好|谢谢.{0,8}|感谢.{0,8}|很?抱歉|对不起|当然|不客气",
 )
 ABSTENTION = _any_of(
-    rf"(?:(?:i|we) (?:\w+ly |still |just )?(?:ca|can|could|do|did|have|was|were|am|are){_NOT}"
+    rf"(?:i (?:\w+ly |still |just )?(?:ca|can|could|do|did|have|was|were|am|are){_NOT}"
     r"(?: able to| been able to)?"
-    rf"|(?:{_I_AM} |i was |it is |it's )?(?:unable|not able|not possible|impossible) to) (?:\w+ly |seem to )?"
+    rf"|(?:i'?m |i am |i was )?(?:unable|not able) to) (?:\w+ly |seem to )?"
     r"(?:find|found|know|say|tell|confirm|verify|answer|determine|locate|be sure|be certain|comment"
     r"|help with (?:that|this)|(?:provide|give)(?: you)?(?: with)?(?: \w+){0,3} "
     r"(?:answer|information|details))\b.*",
+    rf"we (?:ca|can|could|did){_NOT} find .*",
+    r"it(?:'s| is) (?:not |im)possible to (?:\w+ly )?(?:say|determine|answer|provide an? (?:\w+ )?answer).*",
     rf"(?:i|we) (?:\w+ly )?(?:do{_NOT} have|have no|found no|see no|lack)(?: \w+){{0,3}} "
-    r"(?:information|info|details?|data|access|answer|idea|mention|context|visibility|specifics)\b.*",
-    rf"(?:i|we) (?:ca|can|could){_NOT} see .*"
+    r"(?:information|info|details?|answer|idea|mention|context|visibility|specifics)\b.*",
+    rf"i (?:ca|can|could){_NOT} see .*"
     rf"|i do{_NOT} see (?:(?:anything|that|this)\b.*|.*(?:{_HELP}|mention).*)",
     rf"i do{_NOT} see .* in (?:{_SOURCES}|the policy)",
-    rf"i (?:do{_NOT} have|(?:have|found|see) nothing)\b.*",
+    rf"i (?:do{_NOT} have|(?:have|found|see) nothing)\b(?!.*\b(?:slots?|appointments?|left|in stock)\b).*",
     rf"{_I_AM} (?:not (?:\w+ly |quite )?(?:sure|certain|aware)|unsure)\b.*|not sure\b.*|no idea",
     rf"{_SOURCES} (?:do|does|did){_NOT} (?:\w+ly |seem to )?"
     r"(?:say|mention|specify|state|provide|contain|cover"
@@ -106,7 +109,8 @@ ABSTENTION = _any_of(
     rf"(?:none of|nothing in) {_SOURCES} .*"
     rf"|{_SOURCES} (?:says? nothing|makes? no mention|(?:is|are) silent).*",
     r"(?:there(?:'s| is| are| was)(?: no|n't any| not enough|n't enough)|no) (?:\w+ )?"
-    r"(?:information|info|mention|details)\b.*",
+    r"(?:information|info|mention|details)(?: (?:is|was|are))?"
+    rf"(?: (?:about|on|of|in|regarding|available|to (?:answer|say|determine)|{_STATED})\b.*)?",
     rf".{{1,80}}(?: is| are|'s| was| were){_NOT} (?:\w+ly )?(?:{_STATED}|available) (?:in|by) "
     rf"(?:{_SOURCES}|what i have)",
     rf".{{1,80}}(?: is| are|'s){_NOT} (?:\w+ly )?(?:mentioned|specified|stated)",
