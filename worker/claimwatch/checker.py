@@ -64,6 +64,7 @@ class Checker:
         self._extractor = Extractor(settings)
 
         self.calibration = self._english.calibration
+        self.model = self._english.model
         self.model_name = self._english.model.name
         self.device = self._english.model.device
         self.threads = settings.threads

@@ -1,4 +1,4 @@
-"""A parallel map that keeps order, bounds its read-ahead, and never waits on input while it holds a result."""
+"""A parallel map that keeps order, reads only a little ahead, and yields each result when it is ready."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future

@@ -12,7 +12,7 @@ from claimwatch.settings.model import ModelSettings
 class TrainingSettings(EvidenceSettings, ModelSettings, ExtractionSettings):
     """Training"""
 
-    start_from: str = Field(
+    initial_model: str = Field(
         "verifier", description="An adapter to carry on from, or a stock DeBERTa-v3 model to adapt afresh."
     )
     epochs: float = Field(1, gt=0, description="How many times to go through the data.")

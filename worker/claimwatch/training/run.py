@@ -28,7 +28,7 @@ def train(
     report: Callable[[int, int, float], None],
 ) -> None:
     """Write an adapter to `output`. The same data and settings resume an interrupted run."""
-    source = find_source(settings.start_from, settings.base_weights)
+    source = find_source(settings.initial_model, settings.base_weights)
     folder = weights_folder(source)
     extractor, tokenizer = Extractor(settings), PairTokenizer(folder)
     rows = list(rows)
@@ -55,7 +55,7 @@ def _network(folder: Path, adapter: Path | None, settings: TrainingSettings) -> 
     config = json.loads((folder / "config.json").read_text())
     labels = read_labels(config["id2label"])
     if not config.get("share_att_key") or len(labels) != len(LABELS):
-        raise UsageError("only three-label DeBERTa-v3 models can be trained; change --start-from")
+        raise UsageError("only three-label DeBERTa-v3 models can be trained; change --initial-model")
     label_rows = [labels.index(label) for label in LABELS]
     dtype = getattr(torch, settings.arithmetic)
     if adapter is None:

@@ -1,0 +1,23 @@
+# Needs KEDA. It reads the group's lag from Kafka, so it works even when no worker answers.
+apiVersion: keda.sh/v1alpha1
+kind: ScaledObject
+metadata:
+  name: claimwatch
+spec:
+  scaleTargetRef: {name: claimwatch}
+  minReplicaCount: 1
+  # A worker beyond the input topic's partitions would have nothing to read.
+  maxReplicaCount: 6
+  advanced:
+    horizontalPodAutoscalerConfig:
+      behavior:
+        # Each change of size is a rebalance.
+        scaleDown: {stabilizationWindowSeconds: 600}
+  triggers:
+    - type: kafka
+      metadata:
+        bootstrapServers: kafka:9092
+        topic: chat.events
+        consumerGroup: claimwatch
+        lagThreshold: "100"
+        offsetResetPolicy: earliest

@@ -1,0 +1,93 @@
+# A flag rate is the share of flagged replies among those with claims that were checked.
+groups:
+  - name: claimwatch-replies
+    rules:
+      - alert: ClaimwatchFlagRateUp
+        # Against the bot's own last day, because what is normal differs by bot. With no past, against 15%.
+        expr: |
+          sum by (bot) (increase(claimwatch_verdicts_total{status="flagged"}[10m]))
+            / (sum by (bot) (increase(claimwatch_verdicts_total{status=~"flagged|grounded"}[10m])) >= 50)
+          > 0.2 + (
+            sum by (bot) (increase(claimwatch_verdicts_total{status="flagged"}[1d] offset 1h))
+              / (sum by (bot) (increase(claimwatch_verdicts_total{status=~"flagged|grounded"}[1d] offset 1h)) >= 50)
+            or 0.15 + 0 * count by (bot) (claimwatch_verdicts_total)
+          )
+        for: 5m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.bot }}: {{ $value | humanizePercentage }} of replies are flagged"
+          runbook: docs/runbook.md#claimwatchflagrateup
+
+      - record: bot_version:claimwatch_checked:increase1d
+        expr: sum by (bot, version) (increase(claimwatch_verdicts_total{status=~"flagged|grounded"}[1d]))
+      - record: bot_version:claimwatch_flagged:increase1d
+        expr: sum by (bot, version) (increase(claimwatch_verdicts_total{status="flagged"}[1d]))
+      - record: bot_version:claimwatch_established:bool
+        # 1 for a version that had traffic in the day that ended six hours ago, 0 for a new one.
+        expr: |
+          sum by (bot, version) (increase(claimwatch_verdicts_total[1d] offset 6h)) > bool 0
+            or 0 * bot_version:claimwatch_checked:increase1d
+      - alert: ClaimwatchNewVersionWorse
+        expr: |
+          (
+            bot_version:claimwatch_flagged:increase1d / (bot_version:claimwatch_checked:increase1d >= 200)
+              and bot_version:claimwatch_established:bool == 0
+          )
+          > on (bot) group_left 0.1 + (
+            sum by (bot) (bot_version:claimwatch_flagged:increase1d * bot_version:claimwatch_established:bool)
+              / (sum by (bot) (bot_version:claimwatch_checked:increase1d * bot_version:claimwatch_established:bool) >= 200)
+          )
+        for: 10m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.bot }} {{ $labels.version }} is flagged more often than the versions before it"
+          runbook: docs/runbook.md#claimwatchnewversionworse
+
+      - alert: ClaimwatchUncheckedRate
+        # Sampling is a choice, not a fault.
+        expr: |
+          sum(increase(claimwatch_unchecked_total{reason!="not_sampled"}[10m]))
+            / (sum(increase(claimwatch_verdicts_total[10m])) >= 50) > 0.1
+        for: 10m
+        labels: {severity: ticket}
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of replies go unchecked"
+          runbook: docs/runbook.md#claimwatchuncheckedrate
+
+  - name: claimwatch-workers
+    rules:
+      - alert: ClaimwatchLagging
+        expr: max by (topic) (claimwatch_lag_seconds) > 60
+        for: 5m
+        labels: {severity: ticket}
+        annotations:
+          summary: "Verdicts on {{ $labels.topic }} are more than a minute behind"
+          runbook: docs/runbook.md#claimwatchlagging
+
+      - alert: ClaimwatchStalled
+        expr: claimwatch_healthy == 0 or claimwatch_ready == 0
+        for: 3m
+        labels: {severity: page}
+        annotations:
+          summary: "{{ $labels.instance }} is running but makes no verdicts"
+          runbook: docs/runbook.md#claimwatchstalled
+
+      - alert: ClaimwatchDeadLetters
+        # A reason's series is born at its first dead letter, which increase() cannot see.
+        expr: |
+          sum by (reason) (
+            (claimwatch_dead_letters_total unless last_over_time(claimwatch_dead_letters_total[1h] offset 15m))
+              or increase(claimwatch_dead_letters_total[15m])
+          ) > 0
+        labels: {severity: ticket}
+        annotations:
+          summary: "Events are being dead-lettered as {{ $labels.reason }}"
+          runbook: docs/runbook.md#claimwatchdeadletters
+
+      - alert: ClaimwatchWorkerAbsent
+        expr: absent(claimwatch_build_info)
+        for: 2m
+        labels: {severity: page}
+        annotations:
+          summary: No claimwatch worker is reporting
+          runbook: docs/runbook.md#claimwatchworkerabsent

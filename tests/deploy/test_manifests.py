@@ -1,0 +1,128 @@
+"""All that can be known of the Dockerfile, Compose and Kubernetes files without a container engine."""
+
+import io
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+import yaml
+from dockerfile_parse import DockerfileParser
+
+from claimwatch.cli import build_app
+from claimwatch.settings.base import ENV_PREFIX, all_groups
+from claimwatch.settings.worker import WorkerSettings
+from tests.support.topics import event
+
+ROOT = Path(__file__).parents[2]
+DEPLOY = ROOT / "deploy"
+DOCKERFILE = DockerfileParser(fileobj=io.BytesIO((DEPLOY / "Dockerfile").read_bytes()))
+SERVICES = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+OBJECTS = {
+    manifest["kind"]: manifest
+    for path in (DEPLOY / "kubernetes").iterdir()
+    for manifest in yaml.safe_load_all(path.read_text())
+}
+POD = OBJECTS["Deployment"]["spec"]["template"]["spec"]
+[CONTAINER] = POD["containers"]
+
+
+def instructions(name):
+    return [line["value"] for line in DOCKERFILE.structure if line["instruction"] == name]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "check-jsonschema --builtin-schema vendor.compose-spec compose.yaml",
+        "kubernetes-validate --strict kubernetes/worker.yaml",
+    ],
+)
+def test_the_files_match_their_published_schemas(arguments):
+    tool, *rest = arguments.split()
+    command = [Path(sys.executable).with_name(tool), *rest]
+    result = subprocess.run(command, cwd=DEPLOY, capture_output=True, text=True, check=False)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_every_variable_is_a_setting():
+    texts = [
+        path.read_text() for path in DEPLOY.rglob("*") if path.suffix in ("", ".yaml") and path.is_file()
+    ]
+    used = {name.lower() for text in texts for name in re.findall(rf"{ENV_PREFIX}([A-Z_]+)", text)}
+    assert used
+    assert used <= {name for group in all_groups() for name in group.model_fields}
+
+
+def test_every_command_and_flag_exists():
+    steps = [shlex.split(step) for run in instructions("RUN") for step in run.split("&&")]
+    lines = [step[1:] for step in steps if step[0] == "claimwatch"]
+    lines += [json.loads(instructions("CMD")[0]), SERVICES["worker"]["command"], CONTAINER["args"]]
+    for words in lines:
+        command = typer.main.get_command(build_app())
+        while hasattr(command, "commands"):
+            command, words = command.commands[words[0]], words[1:]
+        assert {word for word in words if word.startswith("--")} <= {
+            o for p in command.params for o in p.opts
+        }
+
+
+def test_every_path_exists_and_reaches_the_build():
+    copied = [source for copy in instructions("COPY") if "--from" not in copy for source in copy.split()[:-1]]
+    admitted = (ROOT / ".dockerignore").read_text().split()
+    assert all((ROOT / source).exists() and f"!{source}" in admitted for source in copied)
+    mounts = dict(v.split(":")[:2] for service in SERVICES.values() for v in service.get("volumes", ()))
+    assert all((DEPLOY / source).is_dir() for source in mounts if source.startswith("."))
+    provider = yaml.safe_load((DEPLOY / "grafana/provisioning/dashboards/claimwatch.yml").read_text())
+    assert provider["providers"][0]["options"]["path"] == mounts["./grafana/dashboards"]
+
+
+def test_the_files_agree_with_each_other_and_the_defaults():
+    defaults = WorkerSettings()
+    config = OBJECTS["ConfigMap"]["data"]
+    scaling = OBJECTS["ScaledObject"]["spec"]
+    trigger = scaling["triggers"][0]["metadata"]
+    assert [trigger[key] for key in ("bootstrapServers", "topic", "consumerGroup")] == [
+        config[ENV_PREFIX + name] for name in ("BROKERS", "INPUT_TOPIC", "GROUP")
+    ]
+    assert scaling["maxReplicaCount"] <= defaults.topic_partitions
+    assert POD["terminationGracePeriodSeconds"] > float(config["CLAIMWATCH_DRAIN_TIMEOUT"]) + 10
+    assert int(instructions("EXPOSE")[0]) == CONTAINER["ports"][0]["containerPort"] == defaults.http_port
+    assert int(instructions("USER")[-1]) == POD["securityContext"]["runAsUser"] != 0
+    assert all(port.startswith("127.0.0.1:") for service in SERVICES.values() for port in service["ports"])
+
+
+def test_the_worker_runs_offline_from_a_read_only_cache(checker, topics, start_worker, tmp_path):
+    cache = tmp_path / "cache"
+    shutil.copytree(checker.model.folder, cache / "models" / checker.model.folder.name)
+    if (checker.settings.cache_dir / "spacy").exists():
+        shutil.copytree(checker.settings.cache_dir / "spacy", cache / "spacy")
+    for path in (cache, *cache.rglob("*")):
+        path.chmod(0o555)
+
+    def contents():  # Root may write in spite of the modes, so look as well.
+        return {path: path.stat().st_mtime_ns for path in (cache, *cache.rglob("*"))}
+
+    before = contents()
+    as_in_the_image = {
+        "HF_HUB_OFFLINE": DOCKERFILE.envs["HF_HUB_OFFLINE"],
+        "CLAIMWATCH_CACHE_DIR": str(cache),
+        "HOME": os.devnull,
+        "HF_HOME": os.devnull,
+    }
+    worker = start_worker(topics, cost=None, env=as_in_the_image).wait_ready()
+    topics.send(event("r-1", "Returns are accepted for 90 days."))
+    topics.settle()
+    assert [verdict["status"] for verdict in topics.verdicts()] == ["flagged"]
+    for probe in ("startupProbe", "readinessProbe", "livenessProbe"):
+        assert worker.get(CONTAINER[probe]["httpGet"]["path"])[0] == 200
+    worker.stop()
+    assert contents() == before
+    for path in (cache, *cache.rglob("*")):
+        path.chmod(0o755)
