@@ -129,7 +129,7 @@ class Cluster:
             "group.initial.rebalance.delay.ms": 0,
             "group.min.session.timeout.ms": 1000,
             "broker.heartbeat.interval.ms": 500,
-            "broker.session.timeout.ms": 4000,
+            "broker.session.timeout.ms": 6000,
             "log.cleaner.dedupe.buffer.size": 2 << 20,
             "log.index.size.max.bytes": 1 << 20,
             "num.network.threads": 1,

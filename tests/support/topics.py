@@ -1,4 +1,4 @@
-"""One test's topics and group, written and read with librdkafka: a client that shares no code with the worker."""
+"""One test's topics and group, written and read by librdkafka, which shares no code with the worker."""
 
 import json
 import uuid

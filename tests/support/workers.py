@@ -6,10 +6,11 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import urllib.error
 import urllib.request
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
@@ -69,7 +70,7 @@ class Worker:
             assert self.process.poll() is None, f"the worker exited:\n{self.log}"
             return condition()
 
-        wait_until(met, what, timeout)
+        wait_until(met, what, timeout, pause=0.2)
         return self
 
     def wait_ready(self, timeout=120):
@@ -95,16 +96,25 @@ class Worker:
 
 @contextmanager
 def embedded_worker(topics, checker=None, **settings):
-    """A worker on a thread of this process, which starts faster. Yields its `Service`; raises what stopped it."""
+    """A worker on a thread, which starts faster. Yields its `Service`; raises what stopped it."""
     names = dict(zip(("input_topic", "output_topic", "dead_letter_topic"), topics.names, strict=True))
     own = {"brokers": topics.brokers, "group": topics.group, "http_port": 0, **names}
     chosen, stop, ready = WorkerSettings.load(**own | settings), asyncio.Event(), Future()
-    with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:
-        worker = run_worker(chosen, lambda: checker or StandIn(), stop=stop, on_ready=ready.set_result)
-        running = thread.submit(loop.run_until_complete, worker)
+    stopping = threading.Event()
+
+    async def run():
+        stopped = asyncio.get_running_loop().run_in_executor(None, stopping.wait)
+        stopped.add_done_callback(lambda _: stop.set())
+        try:
+            await run_worker(chosen, lambda: checker or StandIn(), stop=stop, on_ready=ready.set_result)
+        finally:
+            stopping.set()
+
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(asyncio.run, run())
         try:
             wait([ready, running], 120, FIRST_COMPLETED)
             yield ready.result() if ready.done() else running.result(0)
         finally:
-            loop.call_soon_threadsafe(stop.set)
+            stopping.set()
             running.result()

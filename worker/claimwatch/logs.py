@@ -44,6 +44,9 @@ class _Formatter(logging.Formatter):
             frames = traceback.extract_tb(error.__traceback__)
             fields["frames"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
         level, message = record.levelname.lower(), record.getMessage()
+        if record.name == "asyncio":
+            # Its later lines quote the exception's message.
+            message = message.partition("\n")[0]
         if self._as_text:
             pairs = (f"{name}={json.dumps(value, default=str)}" for name, value in fields.items())
             return " ".join((time, f"{level:<7}", json.dumps(message)[1:-1], *pairs))

@@ -1,10 +1,10 @@
 """`claimwatch worker`."""
 
 import asyncio
-import signal
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from claimwatch.cli.signals import stop_on_signal
 from claimwatch.logs import configure_logs
 from claimwatch.settings.checker import CheckerSettings
 from claimwatch.settings.worker import WorkerSettings
@@ -26,9 +26,7 @@ def make_checker(settings: CheckerSettings) -> "Checking":
 
 
 async def _run_until_signalled(settings: WorkerSettings, make: Callable[[], "Checking"]) -> None:
-    stop = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    stop = stop_on_signal()
 
     from claimwatch.stream.worker import run_worker
 

@@ -1,8 +1,8 @@
 """The Faust app: one topic, one agent.
 
-Faust runs the consumer's thread, the topic's stream and the agent. Its fetch loop, its offset book-keeping and
-its rebalance are replaced by `Member`'s, because they commit past unfinished records when acknowledgements come
-out of order, forget acknowledgements at a rebalance, and cannot read only committed transactions.
+Faust runs the consumer's thread, the topic's stream and the agent. `Member` replaces its fetch loop, its
+offset book-keeping and its rebalance: they commit past unfinished records when acknowledgements come out of
+order, forget acknowledgements at a rebalance, and read aborted transactions.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
-from faust.types import TP, EventT, Message, StreamT
+from faust.types import TP, EventT, Message
 from mode import ServiceT
 from mode.threads import WorkerThread
 
@@ -34,12 +34,12 @@ def build_app(settings: WorkerSettings, member: Member, handler: Handler) -> fau
     events = app.topic(settings.input_topic, key_serializer="raw", value_serializer="raw")
 
     @app.agent(events, name="check")
-    async def check(stream: StreamT[bytes]) -> None:
+    async def check(stream: Any) -> None:
         # Nothing is awaited here, so the checker's lanes never wait for a batch to end.
         async for event in stream.noack().events():
             member.handle(see_through(event))
 
-    async def see_through(event: EventT) -> None:
+    async def see_through(event: EventT[bytes]) -> None:
         record = _incoming(event.message)
         if member.is_killer(record.position):
             await handler.handle_killer(record)

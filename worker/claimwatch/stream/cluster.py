@@ -17,8 +17,6 @@ from claimwatch.errors import BrokerError
 from claimwatch.settings.kafka import KafkaSettings, connection_arguments
 from claimwatch.settings.worker import WorkerSettings
 
-log = logging.getLogger(__name__)
-
 _RETRY_SECONDS = 0.25
 
 
@@ -42,13 +40,15 @@ async def connected_admin(settings: KafkaSettings) -> AsyncIterator[AIOKafkaAdmi
             await admin.close()
 
 
-async def prepare_topics(settings: WorkerSettings) -> None:
-    """Create the topics that are missing. Where all exist, no right to create is needed."""
+async def prepare_topics(settings: WorkerSettings) -> list[str]:
+    """Create the topics that are missing, and name them. Where all exist, no right to create is needed."""
     async with connected_admin(settings) as admin:
         existing = await admin.list_topics()
-        for topic in (settings.input_topic, settings.output_topic, settings.dead_letter_topic):
-            if topic not in existing:
-                await _create_topic(admin, topic, settings)
+        wanted = (settings.input_topic, settings.output_topic, settings.dead_letter_topic)
+        missing = [topic for topic in wanted if topic not in existing]
+        for topic in missing:
+            await _create_topic(admin, topic, settings)
+    return missing
 
 
 def refusal(error: errors.KafkaError, action: str) -> BrokerError:
@@ -69,8 +69,6 @@ async def _create_topic(admin: AIOKafkaAdminClient, topic: str, settings: Worker
         answer = errors.for_code(response.topic_errors[0][1])
     except (errors.KafkaError, TimeoutError) as error:
         answer = type(error)
-    if answer is errors.NoError:
-        log.info("topic created", extra={"topic": topic, "partitions": settings.topic_partitions})
     # Asking about a topic creates it on a broker that allows only that, as librdkafka's mock cluster does.
     deadline = time.monotonic() + settings.connect_timeout
     while state := (await admin.describe_topics([topic]))[0]["error_code"]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, OffsetAndMetadata, TopicPartition
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
 
+from claimwatch.errors import BrokerError
 from claimwatch.settings.kafka import connection_arguments
 from claimwatch.settings.worker import WorkerSettings
 
@@ -28,7 +29,7 @@ def new_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         isolation_level="read_committed",
-        # aiokafka empties one partition's buffer before the next: small ones keep turns short and memory flat.
+        # aiokafka empties one partition's buffer before the next: small ones mean short turns, flat memory.
         max_partition_fetch_bytes=64 << 10,
         # librdkafka's mock cluster does not wake a long poll, so there this wait is latency.
         fetch_max_wait_ms=100,
@@ -52,16 +53,16 @@ class Link:
         self, partitions: Sequence[TopicPartition]
     ) -> dict[TopicPartition, OffsetAndMetadata]:
         # The public `committed` leaves out the metadata.
-        return await self._call(self._consumer._coordinator.fetch_committed_offsets(partitions))
+        return dict(await self._call(self._consumer._coordinator.fetch_committed_offsets(partitions)))
 
     async def commit(self, checkpoints: Mapping[TopicPartition, tuple[int, str]]) -> None:
         await self._call(self._consumer.commit(dict(checkpoints)))
 
     async def beginnings(self, partitions: Sequence[TopicPartition]) -> dict[TopicPartition, int]:
-        return await self._call(self._consumer.beginning_offsets(partitions))
+        return dict(await self._call(self._consumer.beginning_offsets(partitions)))
 
     async def ends(self, partitions: Sequence[TopicPartition]) -> dict[TopicPartition, int]:
-        return await self._call(self._consumer.end_offsets(partitions))
+        return dict(await self._call(self._consumer.end_offsets(partitions)))
 
     async def first_since(
         self, partitions: Sequence[TopicPartition], moment: datetime
@@ -86,10 +87,16 @@ class Link:
             positions = {own: await self._consumer.position(own) for own in self._consumer.assignment()}
             return list(chain.from_iterable(batches.values())), positions
 
-        return await self._call(fetch())
+        try:
+            return await self._call(fetch())
+        except UnicodeDecodeError:
+            raise BrokerError(
+                "a record has a header name that is not UTF-8, which Kafka's protocol forbids; "
+                "mend its producer, and move the group's offset past it"
+            ) from None
 
     async def poll_for_nothing(self) -> None:
-        """Poll a partition that cannot exist. aiokafka rejoins a group, and reports its errors, only if polled."""
+        """Poll a partition that cannot exist. aiokafka rejoins, and reports errors, only if polled."""
         await self._call(self._consumer.getmany(TopicPartition("", 0), timeout_ms=_POLL_MS))
 
     async def _call(self, call: Coroutine[Any, Any, T]) -> T:

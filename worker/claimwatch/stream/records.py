@@ -8,7 +8,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import sha256
-from typing import Protocol, Self
 
 from claimwatch.errors import EventError
 from claimwatch.verdict import Source, Verdict
@@ -33,18 +32,6 @@ _SHORT = 1024
 """Bytes of a key, a header or an id that even the smallest form keeps."""
 
 
-class Fetched(Protocol):
-    """A record as aiokafka gives it."""
-
-    topic: str
-    partition: int
-    offset: int
-    timestamp: int | None
-    key: bytes | None
-    value: bytes | None
-    headers: Sequence[Header]
-
-
 @dataclass(frozen=True, slots=True)
 class Outgoing:
     key: bytes | None
@@ -60,12 +47,6 @@ class Incoming:
     key: bytes | None
     value: bytes | None
     headers: Sequence[Header]
-
-    @classmethod
-    def of(cls, record: Fetched) -> Self:
-        position = Source(topic=record.topic, partition=record.partition, offset=record.offset)
-        seconds = record.timestamp / 1000 if record.timestamp and record.timestamp > 0 else None
-        return cls(position, seconds, record.key, record.value, record.headers)
 
     def header(self, name: str) -> str | None:
         value = dict(self.headers).get(name)

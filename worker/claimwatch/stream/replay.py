@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, field
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
 from claimwatch.errors import BrokerError
@@ -80,7 +80,7 @@ async def _read(
         await letters.seek_to_beginning(partition)
     while await letters.position(partition) < end:
         fetched = await letters.getmany(timeout_ms=1000, max_records=_BATCH)
-        if batch := [Incoming.of(record) for record in fetched.get(partition, ()) if record.offset < end]:
+        if batch := [_incoming(record) for record in fetched.get(partition, ()) if record.offset < end]:
             yield batch
 
 
@@ -117,4 +117,10 @@ async def _original(origin: Source, settings: KafkaSettings) -> Incoming | None:
             record = await asyncio.wait_for(consumer.getone(), settings.connect_timeout)
         except (OffsetOutOfRangeError, TimeoutError):
             return None
-    return Incoming.of(record) if record.offset == origin.offset else None
+    return _incoming(record) if record.offset == origin.offset else None
+
+
+def _incoming(record: ConsumerRecord) -> Incoming:
+    position = Source(topic=record.topic, partition=record.partition, offset=record.offset)
+    timestamp = record.timestamp / 1000 if record.timestamp > 0 else None
+    return Incoming(position, timestamp, record.key, record.value, record.headers)

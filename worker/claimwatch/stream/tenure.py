@@ -74,7 +74,7 @@ class Tenure:
         await self._commit_surely()
 
     async def keep_reading(self) -> None:
-        """Deliver records until cancelled. A fetch that fails may drop some, so each call begins by seeking."""
+        """Deliver records until cancelled. A failed fetch may drop some, so each call begins by seeking."""
         await self._link.seek({partition: ledger.read_to for partition, ledger in self.ledgers.items()})
         while True:
             await self._until_unfinished_at_most(self._window * 3 // 4)

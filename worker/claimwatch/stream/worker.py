@@ -44,8 +44,11 @@ async def run_worker(
 
 
 async def _prepare(settings: WorkerSettings, make_checker: Callable[[], Checking], service: Service) -> None:
-    await prepare_topics(settings)
+    created = await prepare_topics(settings)
     await service.load(make_checker)
+    # Nothing is logged until now, so that a failure to start is the only line.
+    for topic in created:
+        log.info("topic created", extra={"topic": topic})
 
 
 async def _stream(
@@ -77,7 +80,7 @@ async def _stream(
     async with publishing(settings, service.metrics) as publisher:
         app = build_app(settings, member, Handler(settings, scheduler, publisher, service.metrics))
         try:
-            failures = map(asyncio.shield, (member.failed, scheduler.broken))
+            failures = (asyncio.shield(member.failed), asyncio.shield(scheduler.broken))
             outcome = await _first_of(*failures, run_app(), stop.wait())
         finally:
             service.health.not_ready("worker", "the worker is stopping")

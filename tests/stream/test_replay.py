@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+from confluent_kafka import TopicPartition
+
+from claimwatch.settings.checker import CheckerSettings
+from tests.support.stand_in import StandIn
+from tests.support.topics import event, headers_of
+from tests.support.workers import embedded_worker
+
+
+def replay(topics, *flags):
+    command = [sys.executable, "-m", "claimwatch", "replay", *topics.flags, *flags]
+    return subprocess.run(command, capture_output=True, text=True, timeout=120)
+
+
+def dead_letter_with_a_strict_worker(topics):
+    with embedded_worker(topics, StandIn(CheckerSettings(max_response_chars=3))):
+        topics.settle()
+
+
+def send_too_large_for_a_letter(topics):
+    large = event("large", context="word " * 500_000)
+    topics.send(large, producer=topics.new_producer(**{"compression.type": "zstd"}), key=b"k", partition=0)
+    dead_letter_with_a_strict_worker(topics)
+    return large
+
+
+def test_a_replayed_event_keeps_its_id_key_and_headers_and_is_sent_once(topics):
+    topics.send(b"junk", event(None), key=b"k", headers={"traceparent": b"t"}, partition=3)
+    dead_letter_with_a_strict_worker(topics)
+    reason = next(headers_of(each) for each in topics.read(topics.dead) if each.value() != b"junk")
+    reason = reason["claimwatch-reason"].decode()
+
+    assert replay(topics, "--dry-run").stdout.startswith("Would send 2 dead letters")
+    assert replay(topics, "--reason", reason).stdout.startswith("Sent 1 dead letter")
+    assert replay(topics, "--reason", reason).stdout.startswith("Sent 0 dead letters")
+    assert replay(topics, "--reason", reason, "--again", "--dry-run").stdout.startswith("Would send 1")
+    with embedded_worker(topics, max_event_age=0.001):
+        topics.settle()
+    (verdict,), (message,) = topics.verdicts(), topics.read(topics.output)
+    assert (verdict["id"], verdict["status"]) == (f"{topics.input}-3-1", "grounded")
+    assert (message.key(), headers_of(message)) == (b"k", {"traceparent": b"t"})
+
+
+def test_an_oversized_letter_is_truncated_and_replayed_from_its_source(topics):
+    large = send_too_large_for_a_letter(topics)
+    (letter,) = topics.read(topics.dead)
+    assert large.startswith(letter.value()) and letter.key() == b"k"
+    assert int(headers_of(letter)["claimwatch-truncated-from"]) == len(large)
+
+    assert replay(topics).returncode == 0
+    with embedded_worker(topics, StandIn(CheckerSettings(max_event_bytes=len(large)))):
+        topics.settle()
+    assert [verdict["id"] for verdict in topics.verdicts()] == ["large"]
+
+
+def test_a_truncated_letter_whose_source_has_expired_is_reported(kafka, topics):
+    send_too_large_for_a_letter(topics)
+    admin = kafka.admin()
+    for deletion in admin.delete_records([TopicPartition(topics.input, 0, 1)]).values():
+        deletion.result()
+    result = replay(topics)
+    assert result.returncode == 3
+    assert result.stderr.startswith("claimwatch: 1 not sent") and result.stderr.count("\n") == 1

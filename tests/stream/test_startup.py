@@ -1,0 +1,77 @@
+"""Each way of failing to start gives one line, with the cause and the cure."""
+
+import socket
+from types import SimpleNamespace
+
+import pytest
+
+from claimwatch.errors import UsageError
+from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.settings.worker import WorkerSettings
+
+
+@pytest.fixture
+def deaf_broker():
+    """A port of ours on which nothing accepts connections."""
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        yield SimpleNamespace(flags=["--brokers", f"127.0.0.1:{reserved.getsockname()[1]}"], socket=reserved)
+
+
+def only_line(worker):
+    assert worker.exit_status() == 4
+    (line,) = worker.log.splitlines()
+    return line
+
+
+def test_broker_unreachable(deaf_broker, start_worker):
+    line = only_line(start_worker(deaf_broker, "--connect-timeout", 0.5))
+    assert deaf_broker.flags[1] in line and "start the broker, or check --brokers" in line
+
+
+def test_port_taken(deaf_broker, start_worker):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        line = only_line(start_worker(deaf_broker, "--http-port", port))
+    assert f"port {port} on 127.0.0.1 is taken" in line and "--http-port" in line
+
+
+def test_while_waiting_for_the_broker_it_is_alive_not_ready_and_can_be_stopped(deaf_broker, start_worker):
+    worker = start_worker(deaf_broker, "--connect-timeout", 600)
+    worker.wait_until(lambda: worker.get("/healthz")[0] == 200, "/healthz")
+    status, body = worker.get("/readyz")
+    assert status == 503 and "the model is not loaded" in body and "broker" in body
+    worker.stop()
+
+
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ("a:1, b", "a:1,b:9092"),
+        ("kafka://a:1;kafka://b:2", "a:1,b:2"),
+        (["[::1]:9093", "b"], "[::1]:9093,b:9092"),
+    ],
+)
+def test_ways_to_write_brokers(given, meant):
+    assert KafkaSettings.load(brokers=given).brokers == meant
+
+
+@pytest.mark.parametrize(
+    ("settings", "complaint"),
+    [
+        ({"brokers": "user:hunter2@host:1"}, "--brokers"),
+        ({"brokers": "host:99999"}, "host:port"),
+        ({"input_topic": "two words"}, "--input-topic"),
+        ({"output_topic": "chat.events"}, "must all differ"),
+        ({"start_from": "2026-01-05T10:00"}, "with its zone"),
+        ({"sasl_password": "hunter2"}, "--sasl-username"),
+        ({"sasl_username": "u"}, "CLAIMWATCH_SASL_PASSWORD"),
+        ({"sasl_username": "u", "sasl_password_file": "absent"}, "--sasl-password-file"),
+        ({"tls_ca_file": __file__}, "--tls-ca-file"),
+        ({"tls_cert_file": "absent"}, "--tls-cert-file"),
+    ],
+)
+def test_bad_settings_are_named_and_secrets_are_not(settings, complaint):
+    with pytest.raises(UsageError, match=complaint) as refusal:
+        connection_arguments(WorkerSettings.load(**settings))
+    assert "hunter2" not in str(refusal.value)
