@@ -58,10 +58,10 @@ class Checker:
         self.settings = settings
         own_calibration = Calibration.load(settings.calibration) if settings.calibration else None
         self._llm = LlmExtractor(settings) if settings.extractor == "llm" else None
-        self._rewriter = Rewriter(settings) if settings.rewrite else None
         self._english = self._load(settings.model, own_calibration)
         self._foreign = self._load("multilingual") if settings.multilingual else None
         self._extractor = Extractor(settings)
+        self._rewriter = Rewriter(settings, self._extractor.parser) if settings.rewrite else None
 
         self.calibration = self._english.calibration
         self.model = self._english.model

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from claimwatch.cli.eval import REPORT_VERSION, AsJson
+from claimwatch.cli.loading import load_checker
 from claimwatch.cpus import usable_cores
 from claimwatch.errors import UsageError
 from claimwatch.events import Event
@@ -132,10 +133,9 @@ def _warm_checker(
     settings: CheckerSettings, events: Sequence[Event], runs: int, quiet: bool
 ) -> tuple["Checker", dict[str, Any]]:
     """A checker that has loaded all that it loads lazily, and what a reader must know of the set-up."""
-    from claimwatch.checker import Checker
     from claimwatch.evaluate.output import say
 
-    checker = Checker(settings)
+    checker = load_checker(settings)
     checker.check_many(events[:_WARM_UP_EVENTS])
     setup = {
         "model": checker.model_name,

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from claimwatch.cli.loading import load_checker
 from claimwatch.errors import EventError, Exit
 from claimwatch.events import Event, Record, read_records
 from claimwatch.events.arrivals import as_they_arrive
@@ -54,15 +55,13 @@ def command(
     if file != STDIN:  # a file in no known format is refused before the model loads
         records = chain(list(islice(records, 1)), records)
 
-    from claimwatch.checker import Checker
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8" if as_json else None, errors="backslashreplace")
     report = TerminalReport(sys.stdout)
     statuses: Counter[Status] = Counter()
     unreadable = 0
     try:
-        for event, verdict, error in _outcomes(records, Checker(settings), settings):
+        for event, verdict, error in _outcomes(records, load_checker(settings), settings):
             statuses[verdict.status] += 1
             if html:
                 pictured.append(Checked.of(event, verdict))

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from claimwatch.cli.eval import REPORT_VERSION, AsJson
+from claimwatch.cli.loading import load_checker
 from claimwatch.errors import Exit, UsageError
 from claimwatch.report.terminal import safe_text
 from claimwatch.settings.checker import CheckerSettings
@@ -40,9 +41,7 @@ def command(
     for error in errors:
         print(f"claimwatch: {safe_text(error)}", file=sys.stderr)
     if any(reply.event for run in runs for reply in run):
-        from claimwatch.checker import Checker
-
-        checker = Checker(settings)
+        checker = load_checker(settings)
         runs = [list(check_run(run, checker)) for run in runs]
 
     comparison = compare(runs[0], runs[1], smallest_change)

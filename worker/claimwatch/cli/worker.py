@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from claimwatch.cli.loading import load_checker
 from claimwatch.cli.signals import stop_on_signal
 from claimwatch.logs import configure_logs
 from claimwatch.settings.checker import CheckerSettings
@@ -20,9 +21,7 @@ def command(settings: WorkerSettings, checking: CheckerSettings) -> None:
 
 
 def make_checker(settings: CheckerSettings) -> "Checking":
-    from claimwatch.checker import Checker
-
-    return Checker(settings)
+    return load_checker(settings)
 
 
 async def _run_until_signalled(settings: WorkerSettings, make: Callable[[], "Checking"]) -> None:

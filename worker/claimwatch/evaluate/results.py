@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import ValidationError
 
+from claimwatch.cli.loading import load_checker
 from claimwatch.errors import UsageError
 from claimwatch.evaluate.labelled import Labelled
 from claimwatch.evaluate.output import progress, writing
@@ -46,9 +47,7 @@ def obtain_results(
         raise UsageError("give --verdicts or --save-verdicts, not both")
     if saved:
         return match_saved(rows, saved), None
-    from claimwatch.checker import Checker
-
-    checker = Checker(settings)
+    checker = load_checker(settings)
     return check_rows(rows, checker, save), checker
 
 

@@ -21,19 +21,19 @@ class Extractor:
     """Thread-safe. Making one loads the parser, or raises a `ModelError`."""
 
     def __init__(self, settings: ExtractionSettings | None = None) -> None:
-        self._parser = Parser(load_pipeline(settings or ExtractionSettings.load()))
+        self.parser = Parser(load_pipeline(settings or ExtractionSettings.load()))
 
     def extract(self, response: str, question: str | None = None) -> tuple[Statement, ...]:
         """What `response` asserts, in order. `question` completes an answer such as "Yes." or "30 days"."""
 
         @cache
         def asked() -> Question | None:
-            return read_question(question, self._parser) if question else None
+            return read_question(question, self.parser) if question else None
 
         blocks = read_sentences(response)
         answer = answers.take_yes_or_no(blocks, asked)
         drafts = [*([answer] if answer else []), *outline(blocks)]
-        trees = self._parser.parse([draft.body.text if _is_prose(draft) else "" for draft in drafts])
+        trees = self.parser.parse([draft.body.text if _is_prose(draft) else "" for draft in drafts])
         if drafts and answers.is_short_answer(drafts[0], trees[0]) and (topic := asked()):
             drafts[0] = replace(drafts[0], lead=Traced.supplied(topic.lead))
         return without_repeats(_statements(drafts, trees))
