@@ -40,8 +40,11 @@ def open_session(graph: Path | bytes, device: Device) -> ort.InferenceSession:
     options.enable_mem_pattern = False  # It would keep a plan for each length of input.
     cuda = (_CUDA, {"arena_extend_strategy": "kSameAsRequested"})
     providers = [cuda] if device == "cuda" else ["CPUExecutionProvider"]
+    unwanted = [] if device == "cuda" else ["SkipLayerNormFusion"]  # Slower on a CPU than what it replaces.
     try:
-        session = ort.InferenceSession(graph, options, providers, enable_fallback=False)
+        session = ort.InferenceSession(
+            graph, options, providers, enable_fallback=False, disabled_optimizers=unwanted
+        )
     except Exception as error:  # ONNX Runtime's errors share no narrower base.
         raise ModelError(
             f"cannot load the model on {device}: {first_line(error)}; run `claimwatch model build --force`"

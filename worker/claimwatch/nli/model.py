@@ -19,7 +19,7 @@ from claimwatch.nli.tokens import EncodedPair, PairTokenizer
 from claimwatch.settings.model import Device, ModelSettings, Precision
 
 _GPU_EVENTS = 32
-# The self-check allows this many times the error seen at the build, and a little more: CPUs round differently.
+# The self-check allows a few times the error seen at the build: CPUs round differently.
 _ERROR_FACTOR, _ERROR_FLOOR = 3, 0.05
 
 
@@ -80,7 +80,7 @@ class Model:
                 )
 
     def warm_up(self) -> None:
-        """Run one full batch: a GPU then has its kernels and memory, and a budget that fits, before traffic."""
+        """Run a full batch, so that a GPU has its kernels, and a budget that fits, before traffic."""
         length = min(512, self.max_tokens)
         sample = self._encode(self.manifest.known_answers[0].pair)
         extra = max(0, length - len(sample.ids))

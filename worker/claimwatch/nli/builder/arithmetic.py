@@ -1,7 +1,17 @@
 """How a graph looks up embeddings and multiplies by its large matrices: here, in floating point."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 from claimwatch.nli.builder.checkpoint import Floats, Linear, Table
 from claimwatch.nli.builder.graph import Graph
+
+
+class Positions(NamedTuple):
+    """One head's position table. Tokens score `tokens @ projection @ table.T`; None projects nothing."""
+
+    table: Floats
+    projection: Floats | None = None
 
 
 class Arithmetic:
@@ -16,8 +26,12 @@ class Arithmetic:
         return graph.cast(graph.op("Gather", table, ids), graph.dtype)
 
     def multiply(self, graph: Graph, x: str, linear: Linear) -> tuple[str, Floats]:
-        """The product, and the bias that is still to be added: the next operator does that for free."""
+        """The product, and the bias that is still to be added: the next operator may do that for free."""
         return graph.op("MatMul", x, linear.weight), linear.bias
+
+    def positions(self, tables: Sequence[Floats], tokens: Linear) -> list[Positions]:
+        """Each head's table, for the queries or keys that the projection `tokens` makes."""
+        return [Positions(table) for table in tables]
 
 
 class Observed(Arithmetic):

@@ -5,12 +5,14 @@ the memory that all heads at once would.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from claimwatch.nli.builder.checkpoint import Floats
+from claimwatch.nli.builder.arithmetic import Positions
 from claimwatch.nli.builder.graph import Graph, ints
 
 
@@ -18,14 +20,20 @@ from claimwatch.nli.builder.graph import Graph, ints
 class Distances:
     """Graph values that place each query against each key, for one input.
 
-    `start` and `end` bound the rows of a position table that the input's length can reach, and
-    `index` [batch, queries, keys] points into those rows. `mask` [batch, 1, keys] is added to the scores.
+    `start` and `end` bound the rows of a position table that the input's length can reach. `by_query`
+    [batch, queries, keys] and its transpose `by_key` point into those rows. `mask` is added to the scores.
     """
 
     start: str
     end: str
-    index: str
+    by_query: str
+    by_key: str
     mask: str | None
+
+    def for_rows(self, graph: Graph, rows: str) -> Self:
+        """The same, when only the tokens in `rows` are queries."""
+        by_query = graph.op("Gather", self.by_query, rows, axis=1)
+        return replace(self, by_query=by_query, by_key=graph.op("Transpose", by_query, perm=[0, 2, 1]))
 
 
 def position_rows(buckets: int, longest: int, max_tokens: int) -> NDArray[np.int32]:
@@ -50,36 +58,38 @@ def measure_distances(graph: Graph, ids: str, mask: str | None, rows: NDArray[np
     if mask:
         # Low enough to vanish in the softmax, and far from the limit of fp16.
         mask = graph.op("Gather", np.array([-1e4, 0], np.float32), graph.op("Unsqueeze", mask, ints(1)))
-    return Distances(start, graph.op("Add", last, np.ones(1, np.int32)), index, mask)
+    end = graph.op("Add", last, np.ones(1, np.int32))
+    return Distances(start, end, index, graph.op("Transpose", index, perm=[0, 2, 1]), mask)
 
 
 def attend(
     graph: Graph,
-    heads: list[tuple[str, str, str]],
-    position_queries: Floats,
-    position_keys: Floats,
+    heads: Sequence[tuple[str, str, str]],
+    for_queries: Sequence[Positions],
+    for_keys: Sequence[Positions],
     distances: Distances,
+    scale: float,
 ) -> str:
-    """Attention over each head's (query, key, value). The position tables are [rows, hidden]."""
-    scale = 1 / math.sqrt(3 * position_keys.shape[1] // len(heads))
-    tables = (
-        np.split(table * np.float32(scale), len(heads), 1) for table in (position_queries, position_keys)
-    )
+    """Attention over each head's (query, key, value), whose queries and keys each meet their own table."""
     attended = []
-    for (query, key, value), *own_tables in zip(heads, *tables, strict=True):
-        by_query, by_key = (graph.op("Slice", table, distances.start, distances.end) for table in own_tables)
-        to_position = graph.op("FusedMatMul", query, by_key, transB=1)
-        # As [rows, keys], so that the gather lands in [queries, keys] with no transposition.
-        from_position = graph.op("FusedMatMul", by_query, key, transB=1)
+    for (query, key, value), query_table, key_table in zip(heads, for_queries, for_keys, strict=True):
+        to_position = _position_scores(graph, query, query_table, distances.by_query, distances)
+        from_position = _position_scores(graph, key, key_table, distances.by_key, distances)
+        bias = graph.op("Add", to_position, graph.op("Transpose", from_position, perm=[0, 2, 1]))
         if distances.mask:
-            from_position = graph.op("Add", from_position, distances.mask)
-        bias = graph.op(
-            "Add",
-            graph.op("GatherElements", to_position, distances.index, axis=2),
-            graph.op("GatherElements", from_position, distances.index, axis=1),
-        )
+            bias = graph.op("Add", bias, distances.mask)
         bias = graph.op("Unsqueeze", bias, ints(1))
         attended.append(
             graph.op("MultiHeadAttention", query, key, value, "", "", bias, num_heads=1, scale=scale)
         )
     return graph.op("Concat", *attended, axis=-1)
+
+
+def _position_scores(
+    graph: Graph, tokens: str, positions: Positions, index: str, distances: Distances
+) -> str:
+    """Each token against each row of the table, then spread over the other tokens by their distance."""
+    if positions.projection is not None:
+        tokens = graph.op("MatMul", tokens, positions.projection)
+    table = graph.op("Slice", positions.table, distances.start, distances.end)
+    return graph.op("GatherElements", graph.op("FusedMatMul", tokens, table, transB=1), index, axis=2)

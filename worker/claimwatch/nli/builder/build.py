@@ -100,7 +100,7 @@ class _Build:
         )
 
     def _write_candidates(self, samples: Samples) -> Iterator[list[str]]:
-        """Write ever more careful graphs, each over the last, and yield the products that it keeps in fp32."""
+        """Write ever more careful graphs, each over the last, and yield the products kept in fp32."""
         self._progress("writing the graph", 0.6)
         if self._job.precision == "fp16":
             self._network.write(self._graph, Arithmetic(), half=True)

@@ -7,16 +7,17 @@ Inputs: input_ids [batch, tokens], rows [rows] and, for batches, attention_mask 
 Output: logits [batch, rows, labels].
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from claimwatch.nli.builder.arithmetic import Arithmetic
+from claimwatch.nli.builder.arithmetic import Arithmetic, Positions
 from claimwatch.nli.builder.attention import Distances, attend, measure_distances, position_rows
 from claimwatch.nli.builder.checkpoint import Checkpoint, Floats, Linear
-from claimwatch.nli.builder.graph import Graph, Operand
+from claimwatch.nli.builder.graph import Graph
 
 # Positions are relative, so the length is bound by time and memory and not by a table.
 MAX_TOKENS = 1024
@@ -49,6 +50,8 @@ class Deberta:
     def __init__(self, graph: Graph, checkpoint: Checkpoint, arithmetic: Arithmetic) -> None:
         self._graph, self._weights, self._arithmetic = graph, checkpoint, arithmetic
         self._config = checkpoint.config
+        self._heads: int = self._config["num_attention_heads"]
+        self._scale = 1 / math.sqrt(3 * self._config["hidden_size"] / self._heads)
         self._epsilon = float(self._config.get("layer_norm_eps", 1e-7))
         table = checkpoint["deberta.encoder.rel_embeddings.weight"]
         gain, shift = self._norm("deberta.encoder")
@@ -73,8 +76,7 @@ class Deberta:
         *early, last = (f"deberta.encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
         for layer in early:
             x = self._layer(layer, x, x, distances)
-        distances = replace(distances, index=graph.op("Gather", distances.index, rows, axis=1))
-        x = self._layer(last, graph.op("Gather", x, rows, axis=1), x, distances)
+        x = self._layer(last, graph.op("Gather", x, rows, axis=1), x, distances.for_rows(graph, rows))
 
         pooler, classifier = self._weights.linear("pooler.dense"), self._weights.linear("classifier")
         x = graph.op("BiasGelu", graph.op("MatMul", x, pooler.weight), pooler.bias)
@@ -86,16 +88,14 @@ class Deberta:
             self._weights.linear(f"{name}.attention.self.{part}_proj") for part in ("query", "key", "value")
         )
         if x == every_token:
+            # One product makes all three, so they share its name.
+            key = replace(key, name=query.name)
             projected = self._project(x, query, key, value)
         else:
             projected = self._project(x, query) + self._project(every_token, key, value)
-        attended = attend(
-            self._graph,
-            list(zip(*projected, strict=True)),
-            self._positions @ query.weight + query.bias,
-            self._positions @ key.weight + key.bias,
-            distances,
-        )
+        heads = list(zip(*projected, strict=True))
+        tables = self._tables(query, key), self._tables(key, query)
+        attended = attend(self._graph, heads, *tables, distances, self._scale)
         x = self._add_and_norm(f"{name}.attention.output", attended, x)
         inner = self._graph.op(
             "BiasGelu", *self._multiply(x, self._weights.linear(f"{name}.intermediate.dense"))
@@ -104,7 +104,7 @@ class Deberta:
 
     def _project(self, x: str, *linears: Linear) -> list[list[str]]:
         """Several projections in one product, each split by head."""
-        heads = self._config["num_attention_heads"]
+        heads = self._heads
         weight, bias = (
             np.hstack([part.weight for part in linears]),
             np.hstack([part.bias for part in linears]),
@@ -113,10 +113,16 @@ class Deberta:
         parts = self._graph.split(projected, heads * len(linears))
         return [parts[start : start + heads] for start in range(0, len(parts), heads)]
 
+    def _tables(self, tokens: Linear, positions: Linear) -> list[Positions]:
+        """For each head, the projected positions that the projected tokens are scored against."""
+        table = (self._positions @ positions.weight + positions.bias) * np.float32(self._scale)
+        return self._arithmetic.positions(np.hsplit(table, self._heads), tokens)
+
     def _add_and_norm(self, name: str, x: str, residual: str) -> str:
-        product, bias = self._multiply(x, self._weights.linear(f"{name}.dense"))
-        operands: list[Operand] = [product, residual, *self._norm(name), bias]
-        return self._graph.op("SkipLayerNormalization", *operands, epsilon=self._epsilon)
+        # On a CPU these three operators are six times as fast as the fused SkipLayerNormalization.
+        product = self._graph.op("Add", *self._multiply(x, self._weights.linear(f"{name}.dense")))
+        total = self._graph.op("Add", product, residual)
+        return self._graph.op("LayerNormalization", total, *self._norm(name), epsilon=self._epsilon)
 
     def _multiply(self, x: str, linear: Linear) -> tuple[str, Floats]:
         return self._arithmetic.multiply(self._graph, x, linear)

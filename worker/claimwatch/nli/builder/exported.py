@@ -24,7 +24,7 @@ class Exported:
             from transformers import AutoTokenizer
         except ImportError:
             raise ModelError(
-                f"{weights} is not a DeBERTa-v3 model in safetensors with a {TOKENIZER}, so it needs optimum; "
+                f"{weights} is not DeBERTa-v3 in safetensors with a {TOKENIZER}, so it needs optimum; "
                 'install the extra `export` (pip install ".[export]")'
             ) from None
         try:

@@ -15,7 +15,7 @@ Operand = str | NDArray[Any]
 
 OPSET = 19
 
-_FUSED = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention", "SkipLayerNormalization"}
+_FUSED = {"BiasGelu", "FusedMatMul", "MatMulIntegerToFloat", "MultiHeadAttention"}
 _INLINE_BYTES = 4096
 # ONNX Runtime maps aligned constants in place of copying them.
 _ALIGNMENT = 4096

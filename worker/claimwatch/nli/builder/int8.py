@@ -5,25 +5,28 @@ others. So each channel is centred and scaled first, with the inverse folded int
 token gets a scale of its own. No scale is shared between tokens or pairs.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from claimwatch.nli.builder.arithmetic import Arithmetic
+from claimwatch.nli.builder.arithmetic import Arithmetic, Positions
 from claimwatch.nli.builder.checkpoint import Floats, Linear, Table
 from claimwatch.nli.builder.graph import Graph, ints
+from claimwatch.nli.builder.low_rank import shrink_positions
 
 # Real inputs of each product, by its name: [tokens, channels] from each calibration pass.
 Samples = dict[str, list[NDArray[np.float16]]]
 
 _TINY = np.float32(1e-12)
 _ROWS_AT_ONCE = 4096
-K = dict(alpha=0.5, centre=True, full=False, floor=50, stat="max", gelu_zero=128)
+# A channel is divided by (its largest activation) ** a / (its largest weight) ** b. These (a, b) gave the
+# least error in the logits; those that give the least in each product alone do worse.
+_POWERS, _INNER_POWERS = (0.4, 0.6), (0.25, 0.5)
 
 
 class Int8(Arithmetic):
-    """The products in `exact` stay in fp32."""
+    """The products in `exact` stay in fp32. `errors` gets each other product's relative squared error."""
 
     batches = False
 
@@ -36,75 +39,80 @@ class Int8(Arithmetic):
         integers, steps = np.empty(table.shape, np.int8), np.empty((len(table), 1), np.float32)
         for start in range(0, len(table), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
-            integers[part], steps[part] = _quantize_rows(table[part].astype(np.float32))
-        rows = graph.cast(graph.op("Gather", integers, ids), np.float32)
-        return graph.op("Mul", rows, graph.op("Gather", steps, ids))
+            rows = table[part].astype(np.float32)
+            steps[part] = _token_steps(rows, zero=128)
+            integers[part] = np.rint(rows / steps[part])
+        looked_up = graph.cast(graph.op("Gather", integers, ids), np.float32)
+        return graph.op("Mul", looked_up, graph.op("Gather", steps, ids))
+
+    def positions(self, tables: Sequence[Floats], tokens: Linear) -> list[Positions]:
+        if tokens.name in self._exact:
+            return super().positions(tables, tokens)
+        by_head = np.hsplit(self._sample(tokens) @ tokens.weight + tokens.bias, len(tables))
+        return [shrink_positions(table, own) for table, own in zip(tables, by_head, strict=True)]
 
     def multiply(self, graph: Graph, x: str, linear: Linear) -> tuple[str, Floats]:
         if linear.name in self._exact:
             return super().multiply(graph, x, linear)
-        sample = np.concatenate(self._samples[linear.name], dtype=np.float32)
+        sample = self._sample(linear)
         mean = sample.mean(0)
-        wide = linear.weight.shape[0] > linear.weight.shape[1]
-        centre = mean if K["centre"] and not wide else np.zeros_like(mean)
-        smoothing = _smoothing(sample - centre, linear.weight)
+        # The feed-forward layer's inner values are mostly near 0 already, and the costliest to pass over.
+        inner = len(linear.weight) > linear.weight.shape[1]
+        centre = np.zeros_like(mean) if inner else mean
+        smoothing = _smoothing(sample - centre, linear.weight, *(_INNER_POWERS if inner else _POWERS))
         weight, weight_steps = quantize_weight(linear.weight * smoothing[:, None])
-        # What centring took away, and what rounding the weights does to the average input.
+        # Give back what centring takes away, and what rounding the weights does to the average input.
         bias = linear.bias + mean @ linear.weight - (mean - centre) / smoothing @ weight * weight_steps
 
-        few = sample[:: max(1, len(sample) // 64)]
-        integers, steps = _quantize_rows((few - centre) / smoothing)
+        few = sample[:: max(1, len(sample) // 128)]
+        smooth = (few - centre) / smoothing
+        zero = min(range(16, 241, 16), key=lambda zero: np.square(_token_steps(smooth, zero)).sum())
+        steps = _token_steps(smooth, zero)
         wanted = few @ linear.weight + linear.bias
-        error = integers @ weight * steps * weight_steps + bias - wanted
+        error = np.rint(smooth / steps) @ weight * steps * weight_steps + bias - wanted
         self.errors[linear.name] = float(np.square(error).mean() / (wanted.var(0).mean() + _TINY))
 
-        if centre.any():
-            x = graph.op("Sub", x, centre)
-        x = graph.op("Mul", x, 1 / smoothing)
-        return _integer_product(graph, x, weight, weight_steps), bias
+        smoothed = graph.op("Mul", x if inner else graph.op("Sub", x, centre), 1 / smoothing)
+        return _integer_product(graph, smoothed, zero, weight, weight_steps), bias
+
+    def _sample(self, linear: Linear) -> Floats:
+        return np.concatenate(self._samples[linear.name], dtype=np.float32)
 
 
 def quantize_weight(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
     """Integers [in, out] and each column's step, such that no CPU saturates on them.
 
     Without VNNI, x86 adds the products of rows 2k and 2k+1 in 16 bits. That is safe when two such weights
-    of one sign sum to 128 at most, which costs half a bit where halving every weight would cost one.
+    sum to 128 at most, which costs under half a bit where halving every weight would cost one.
     """
     even = len(weight) // 2 * 2
     pairs = np.abs(weight[0:even:2] + weight[1:even:2]).max(0)
-    steps = np.maximum(np.maximum(np.abs(weight).max(0), pairs * (not K["full"])), _TINY) / 127
+    steps = np.maximum(np.maximum(np.abs(weight).max(0), pairs), _TINY) / 127
     return np.rint(weight / steps).astype(np.int8), steps
 
 
-def _quantize_rows(rows: Floats) -> tuple[Floats, Floats]:
-    steps = np.maximum(np.abs(rows).max(1, keepdims=True), _TINY) / 127
-    return np.rint(rows / steps), steps
-
-
-def _smoothing(sample: Floats, weight: Floats) -> Floats:
+def _smoothing(sample: Floats, weight: Floats, a: float, b: float) -> Floats:
     """What to divide each channel by, to share its range between the activations and the weights."""
-    if K["stat"] == "max":
-        activations, weights = np.abs(sample).max(0), np.abs(weight).max(1)
-    else:
-        activations, weights = np.abs(sample).max(0), np.sqrt(np.square(weight).mean(1))
+    activations, weights = np.abs(sample).max(0), np.abs(weight).max(1)
     # A channel that was quiet in the sample may not be quiet in service.
-    activations = np.maximum(activations, np.percentile(activations, K["floor"])) + _TINY
+    activations = np.maximum(activations, np.median(activations)) + _TINY
     weights = np.maximum(weights, np.median(weights) / 4) + _TINY
-    return (activations ** K["alpha"] / weights ** (1 - K["alpha"])).astype(np.float32)
+    return (activations**a / weights**b).astype(np.float32)
 
 
-def _integer_product(graph: Graph, x: str, weight: NDArray[np.int8], weight_steps: Floats) -> str:
-    """x [1, tokens, in] times the weight, with one scale for each token."""
-    last, zero = ints(-1), np.array(128, np.uint8)
-    peak = graph.op(
-        "Max",
-        graph.op("ReduceMax", x, last),
-        graph.op("Neg", graph.op("ReduceMin", x, last)),
-        np.array(_TINY),
-    )
-    steps = graph.op("Mul", peak, np.array(1 / 127, np.float32))
+def _token_steps(rows: Floats, zero: int) -> Floats:
+    """For each row, the least step at which it fits in 0 to 255, with `zero` standing for 0."""
+    steps: Floats = np.maximum(rows.max(1) / (255 - zero), rows.min(1) / -zero)
+    return np.maximum(steps, _TINY)[:, None]
+
+
+def _integer_product(graph: Graph, x: str, zero: int, weight: NDArray[np.int8], weight_steps: Floats) -> str:
+    """x [1, tokens, in] times the weight. This is `_token_steps` in the graph, then the product."""
+    last, zero_point = ints(-1), np.array(zero, np.uint8)
+    above = graph.op("Div", graph.op("ReduceMax", x, last), np.array(255 - zero, np.float32))
+    below = graph.op("Div", graph.op("ReduceMin", x, last), np.array(-zero, np.float32))
+    steps = graph.op("Max", above, below, np.array(_TINY))
     flat = graph.op("Reshape", steps, last)
-    quantized = graph.op(
-        "QuantizeLinear", x, flat, graph.op("Expand", zero, graph.op("Shape", flat)), axis=-2
-    )
-    return graph.op("MatMulIntegerToFloat", quantized, weight, steps, weight_steps, zero)
+    zero_points = graph.op("Expand", zero_point, graph.op("Shape", flat))
+    quantized = graph.op("QuantizeLinear", x, flat, zero_points, axis=1)
+    return graph.op("MatMulIntegerToFloat", quantized, weight, steps, weight_steps, zero_point)
