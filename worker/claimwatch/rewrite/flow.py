@@ -46,6 +46,9 @@ def _name_subject(revision: Revision, removed: Sentence, sentence: Sentence) -> 
     phrase = subjects[0].subtree() if subjects else []
     if not 0 < len(phrase) <= _LONGEST_SUBJECT or not subjects[0].tag.startswith("NN"):
         return
+    # After "The limit is $50", "it" is seldom the limit.
+    if subjects[0].tag != "NNP" and subjects[0].head and subjects[0].head.having("attr"):
+        return
     is_person = pronoun[0].startswith(("He", "She"))
     agrees = subjects[0].tag.endswith("S") == pronoun[0].startswith("They")
     if agrees and (not is_person or subjects[0].tag == "NNP") and not any(w.tag == "CD" for w in phrase):

@@ -28,7 +28,7 @@ def remove_words(revision: Revision, sentence: Sentence, dropped: Dropped) -> No
     for run in _runs(words, gone):
         gone.update(_loose_ends(words, run, gone))
     kept = [word for word in words if word not in gone and not word.is_punctuation]
-    if not kept or ((words[0] in gone or len(kept) < len(words)) and all(w.tag == "UH" for w in kept)):
+    if not _says_something(kept, words, gone):
         remove_sentence(revision, sentence)
         return
     for before, after, text in joints:
@@ -37,6 +37,13 @@ def remove_words(revision: Revision, sentence: Sentence, dropped: Dropped) -> No
             gone -= set(words[before.index : after.index])
     for run in _runs(words, gone):
         _remove_run(revision, sentence, run)
+
+
+def _says_something(kept: list[Word], words: list[Word], gone: set[Word]) -> bool:
+    """False for a lone "Sorry", or a label that has lost what it labelled."""
+    colon = next((word for word in words if word.text == ":"), None)
+    is_label = colon and colon in gone and not any(word.is_verb or word.index > colon.index for word in kept)
+    return not is_label and not all(word.tag == "UH" for word in kept)
 
 
 def _mend_list(first: Word, words: list[Word], gone: set[Word]) -> list[tuple[Word, Word, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from claimwatch.rewrite.revision import Revision
+from claimwatch.sentences import split_sentences
 from claimwatch.verdict import Span
 
 _LINE = re.compile(r"([^\r\n]*+)(\r\n|\r|\n|\Z)")
@@ -59,7 +60,7 @@ def mend_markdown(revision: Revision) -> None:
             line.is_gone = not any(map(str.isalnum, left))
             _trim_end(revision, line)
     filled = [line for line in lines if line.text.strip()]
-    _drop_dependants(filled)
+    _drop_dependants(revision, filled)
     for line in filled:
         if line.is_gone:
             revision.remove((line.span[0], line.end))
@@ -97,12 +98,13 @@ def _trim_end(revision: Revision, line: _Line) -> None:
         revision.remove((end, line.span[1]))
 
 
-def _drop_dependants(lines: list[_Line]) -> None:
+def _drop_dependants(revision: Revision, lines: list[_Line]) -> None:
     """What hung from a removed item goes, and so does what only introduced removed lines."""
     for at, line in enumerate(lines):
         if line.is_gone and line.is_item:
             for below in _introduced(lines, at):
                 below.is_gone = True
+    above_a_cut = range(max((at for at, line in enumerate(lines) if line.is_gone), default=0))
     in_code = sum(bool(_FENCE.match(line.text)) for line in lines) % 2 == 1
     for at in reversed(range(len(lines))):
         if _FENCE.match(lines[at].text):
@@ -111,11 +113,20 @@ def _drop_dependants(lines: list[_Line]) -> None:
                 continue
         elif in_code:
             continue
-        body = list(_introduced(lines, at))
+        body = list(_introduced(lines, at)) if at in above_a_cut else []
         frame = [line for line in body if _FENCE.match(line.text) or _TABLE_RULE.fullmatch(line.text)]
-        if len(body) > len(frame) and all(line.is_gone or line in frame for line in body):
-            for line in (lines[at], *frame):
+        if any(line.is_gone for line in body) and all(line.is_gone or line in frame for line in body):
+            for line in frame:
                 line.is_gone = True
+            _drop_lead(revision, lines[at])
+
+
+def _drop_lead(revision: Revision, line: _Line) -> None:
+    sentences = split_sentences(line.text)
+    if len(sentences) > 1 and line.text.endswith(":") and not line.is_item:
+        revision.remove((line.span[0] + sentences[-2][1], line.span[1]))
+    elif not line.is_item or line.text.rstrip("* ").endswith(":"):
+        line.is_gone = True
 
 
 def _introduced(lines: list[_Line], at: int) -> Iterator[_Line]:

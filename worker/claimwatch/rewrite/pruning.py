@@ -1,34 +1,20 @@
 """Chooses the words that can leave a sentence with a fault, and leave it grammatical."""
 
+import re
 from collections.abc import Iterator
 
 from claimwatch.extract.parser import Word
+from claimwatch.rewrite.fault import Fault
 
 Dropped = frozenset[Word]
 
 _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 _AUXILIARIES = ("aux", "auxpass", "neg")
 _COMPLEMENTS = ("dobj", "attr", "acomp", "oprd", "xcomp", "ccomp", "prep", "agent", "npadvmod", "advmod")
-_ASIDE_MARKS = frozenset(",(;:—–-")
-_LIMITS = frozenset(
-    [
-        "if",
-        "unless",
-        "when",
-        "once",
-        "until",
-        "provided",
-        "providing",
-        "except",
-        "within",
-        "before",
-        "after",
-        "over",
-        "under",
-        "up",
-        "only",
-        "as",
-    ]
+_ASIDE_MARKS = frozenset(",(;:—–")
+_LIMIT = re.compile(
+    r"(?:if|unless|when|once|until|provid(?:ed|ing)|except|within|before|after|from|over|under|up|only"
+    r"|as (?:long|soon))\b"
 )
 _ESSENTIAL_ADVERBS = frozenset(
     ["not", "n't", "never", "no", "only", "how", "when", "where", "about", "around", "nearly", "almost"]
@@ -36,16 +22,14 @@ _ESSENTIAL_ADVERBS = frozenset(
 _BOUND_PREPOSITIONS = frozenset(["of", "to", "than", "between", "per", "about", "into"])
 
 
-def prunings(words: list[Word], faulty: list[Word], is_contradicted: bool) -> Iterator[Dropped]:
-    """Ever larger phrases that hold all of `faulty`, short of the whole sentence.
-
-    A contradicted limit stays with its clause: without it, the clause would promise too much.
-    """
-    wanted = {word for word in faulty if not word.is_punctuation and word.role != "cc"}
+def prunings(fault: Fault) -> Iterator[Dropped]:
+    """Ever larger phrases that hold all of the doubted words, short of the whole sentence."""
+    words = fault.sentence.words
+    wanted = {word for word in fault.sentence.words_at(fault.doubted) if not _is_glue(word)}
     node = min(wanted, key=lambda word: (_depth(word), word.index), default=None)
     seen: set[Dropped] = set()
     while node:
-        for phrase in _phrases(node, words, is_contradicted):
+        for phrase in _phrases(node, fault):
             dropped = frozenset(phrase)
             rest = [word for word in words if word not in dropped and not word.is_punctuation]
             if wanted <= dropped and dropped not in seen and len(rest) > 1 and _is_unbroken(dropped, words):
@@ -81,14 +65,15 @@ def _continues_list(word: Word) -> bool:
     return word.role == "conj" or bool(is_listed)
 
 
-def _phrases(node: Word, words: list[Word], is_contradicted: bool) -> Iterator[list[Word]]:
-    if (_continues_list(node) and not _is_clause(node)) or len(members(node)) > 1:
-        if _may_leave_list(node):
-            yield member_words(node)
+def _phrases(node: Word, fault: Fault) -> Iterator[list[Word]]:
+    is_listed = (_continues_list(node) and not _is_clause(node)) or len(members(node)) > 1
+    if is_listed and _may_leave_list(node):
+        yield member_words(node)
+    phrase = _trimmed(node.subtree())
     if _is_clause(node):
         yield _clause_words(node)
-    elif node.head and _is_optional(node, node.head, words, is_contradicted):
-        yield _trimmed(node.subtree())
+    elif phrase and node.head and _is_optional(node, node.head, phrase, fault):
+        yield phrase
 
 
 def _may_leave_list(member: Word) -> bool:
@@ -100,7 +85,10 @@ def _may_leave_list(member: Word) -> bool:
     loses_its_object = member is not first and first.is_verb and not first.having(*_COMPLEMENTS, "prt")
     is_fragment = first.head is None and not first.is_verb and bool(first.having(*_SUBJECTS))
     is_negated = member is first and first.is_verb and bool(first.having("neg"))
-    return not (is_range or is_pair_of_subjects or loses_its_object or is_fragment or is_negated)
+    is_mismatched = member is first and first.is_verb != members(first)[-1].is_verb
+    return not (
+        is_mismatched or is_range or is_pair_of_subjects or loses_its_object or is_fragment or is_negated
+    )
 
 
 def _is_clause(word: Word) -> bool:
@@ -124,13 +112,21 @@ def _clause_words(verb: Word) -> list[Word]:
     return _trimmed([word for word in verb.subtree() if word not in kept])
 
 
-def _is_optional(word: Word, head: Word, words: list[Word], is_contradicted: bool) -> bool:
-    phrase = _trimmed(word.subtree())
-    if not phrase:
+def _is_true_limit(phrase: list[Word], fault: Fault) -> bool:
+    """Whether a condition is wrong rather than invented. Without it, its clause would promise too much."""
+    flagged = set(fault.sentence.words_at(fault.span)).intersection(phrase)
+    opening = " ".join(word.lower for word in phrase[:2])
+    return bool(_LIMIT.match(opening)) and (fault.is_contradicted or 2 * len(flagged) < len(phrase) - 1)
+
+
+def _is_optional(word: Word, head: Word, phrase: list[Word], fault: Fault) -> bool:
+    words, first = fault.sentence.words, phrase[0]
+    previous = words[first.index - 1] if first.index else None
+    is_set_off = previous is not None and previous.text in _ASIDE_MARKS
+    strands_a_word = previous is not None and previous.tag in ("IN", "TO", "DT") and word.role != "amod"
+    if strands_a_word or _is_true_limit(phrase, fault):
         return False
-    first = phrase[0]
-    is_set_off = first.index > 0 and words[first.index - 1].text in _ASIDE_MARKS - {"-"}
-    if is_contradicted and (first.lower in _LIMITS or (not is_set_off and not head.is_verb)):
+    if fault.is_contradicted and not is_set_off and not head.is_verb:
         return False
     match word.role:
         case "intj" | "parataxis" | "appos" | "advcl":
@@ -169,10 +165,12 @@ def _is_unbroken(dropped: Dropped, words: list[Word]) -> bool:
 def _trimmed(phrase: list[Word]) -> list[Word]:
     text = "".join(word.text for word in phrase)
     kept = "()" if text.count("(") == text.count(")") else ""
-    inner = [
-        n for n, w in enumerate(phrase) if w.text in kept + '"“”' or not (w.is_punctuation or w.role == "cc")
-    ]
+    inner = [n for n, w in enumerate(phrase) if w.text in kept + '"“”' or not _is_glue(w)]
     return phrase[inner[0] : inner[-1] + 1] if inner else []
+
+
+def _is_glue(word: Word) -> bool:
+    return word.is_punctuation or word.role == "cc"
 
 
 def _depth(word: Word) -> int:

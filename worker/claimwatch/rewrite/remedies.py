@@ -1,10 +1,11 @@
-"""The ways to mend one flagged triplet, from the one that keeps most of the reply to the one that keeps least."""
+"""The ways to mend one fault, starting with the one that keeps most of the reply."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from claimwatch.rewrite.fault import Fault
 from claimwatch.rewrite.flow import mend_flow
 from claimwatch.rewrite.gaps import remove_sentence, remove_words
 from claimwatch.rewrite.markdown import mend_markdown
@@ -13,7 +14,6 @@ from claimwatch.rewrite.revision import Revision, Swap
 from claimwatch.rewrite.sentence import Sentence, overlap
 from claimwatch.rewrite.value_swaps import value_swaps
 from claimwatch.rewrite.word_swaps import answer_swaps, name_swaps
-from claimwatch.verdict import Span, Triplet
 
 _EMPTY_CELL = "–"
 _TOKEN = re.compile(r"\w+(?:[.,:'’]\w+)*|\W")
@@ -32,19 +32,17 @@ class Remedy:
         return not self.swaps and not self.dropped
 
 
-def remedies(reply: str, sentence: Sentence, triplet: Triplet, span: Span, doubted: Span) -> Iterator[Remedy]:
-    """`span` is the triplet's place in `reply`, and `doubted` that of its most doubted words."""
-    is_contradicted = triplet.label == "contradicted"
-    raw = (sentence.span[0], _past_link(reply, sentence.span[1]))
-    corrections = [*value_swaps(reply, raw, triplet, doubted)]
-    if is_contradicted:
-        corrections = corrections or [*answer_swaps(sentence), *name_swaps(sentence, triplet, doubted)]
+def remedies(fault: Fault) -> Iterator[Remedy]:
+    sentence = fault.sentence
+    corrections = [*value_swaps(fault)]
+    if fault.is_contradicted and not corrections:
+        corrections = [*answer_swaps(fault), *name_swaps(fault)]
     yield from (Remedy(sentence, swaps) for swaps in corrections)
+    # A row that has other facts keeps them.
     for cell in sentence.cells[1:] if len(sentence.cells) > 2 else ():
-        if overlap(cell, span):
+        if overlap(cell, fault.doubted):
             yield Remedy(sentence, (Swap(cell, _EMPTY_CELL),))
-    for dropped in prunings(sentence.words, sentence.words_at(doubted), is_contradicted):
-        yield Remedy(sentence, dropped=dropped)
+    yield from (Remedy(sentence, dropped=dropped) for dropped in prunings(fault))
     yield Remedy(sentence)
 
 
@@ -75,9 +73,3 @@ def revise(reply: str, sentences: Sequence[Sentence], chosen: Sequence[Remedy]) 
     mend_flow(revision, sentences)
     mend_markdown(revision)
     return revision
-
-
-def _past_link(reply: str, end: int) -> int:
-    """A link whose label is its address ends a sentence at the label."""
-    target = re.compile(r"\]\([^\s()]{1,500}\)").match(reply, end)
-    return target.end() if target else end

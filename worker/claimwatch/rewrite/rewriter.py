@@ -1,8 +1,9 @@
 """Mends a flagged reply, checks the result, and cuts deeper wherever a fault remains."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from claimwatch.errors import EventError, LlmError
 from claimwatch.events.event import Event
@@ -11,6 +12,7 @@ from claimwatch.extract.parser import Parser
 from claimwatch.extract.pipeline import load_pipeline
 from claimwatch.language import foreign_language
 from claimwatch.llm import LlmCorrector
+from claimwatch.rewrite.fault import Case, Fault
 from claimwatch.rewrite.remedies import Remedy, remedies, revise, reworded
 from claimwatch.rewrite.revision import Revision
 from claimwatch.rewrite.sentence import Sentence, overlap, sentences_of
@@ -39,45 +41,51 @@ class Rewriter:
     ) -> tuple[Rewrite, tuple[str, ...]]:
         """A reply that `check` passes, or else the fallback; and codes for the verdict's notes."""
         parser = None if foreign_language(event) else self._parser
-        job = _Job(event.response, list(sentences_of(event.response, parser)), self._llm)
-        revision = job.run(verdict, lambda text: check(replace(event, response=text, triplets=None)))
+        job = _Job(Case(event), list(sentences_of(event.response, parser)), self._llm)
+        revision = job.run(verdict, check)
         notes = tuple(dict.fromkeys(job.notes))
         if revision is None:
             return Rewrite(outcome="fallback", text=fallback_message), notes
         return Rewrite(outcome="repaired", text=revision.text, edits=tuple(revision.edits())), notes
 
 
-@dataclass(slots=True)
-class _Fault:
+@dataclass(slots=True, eq=False)
+class _Treatment:
+    """The remedy now on trial for the words at `span`, and the stronger ones that remain."""
+
     span: Span
     remedy: Remedy
-    others: Iterator[Remedy]
+    stronger: Iterator[Remedy]
 
 
 @dataclass(slots=True)
 class _Job:
-    reply: str
+    case: Case
     sentences: list[Sentence]
     llm: LlmCorrector | None
-    faults: list[_Fault] = field(default_factory=list)
+    treatments: list[_Treatment] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    llm_corrections: int = 0
 
-    def run(self, verdict: Verdict, check: Callable[[str], Verdict]) -> Revision | None:
-        revision = Revision(self.reply)
+    def run(self, verdict: Verdict, check: Callable[[Event], Verdict]) -> Revision | None:
+        event = self.case.event
+        revision = Revision(event.response)
         for checks_left in reversed(range(MOST_CHECKS)):
-            if not self._plan(verdict, revision.origins(), is_last=not checks_left):
-                return None
-            revision = revise(self.reply, self.sentences, [fault.remedy for fault in self.faults])
+            origins = revision.origins()
+            faults = [self._locate(triplet, origins) for triplet in verdict.flagged_triplets]
+            if None in faults:
+                return self._fail("fault_outside_reply")
+            self._treat(filter(None, faults), is_last=not checks_left)
+            revision = revise(event.response, self.sentences, [each.remedy for each in self.treatments])
             if not any(map(str.isalnum, revision.text)):
                 return self._fail("rewrite_left_nothing")
             try:
-                verdict = check(revision.text)
+                verdict = check(replace(event, response=revision.text, triplets=None))
             except EventError:
                 break
             if verdict.status == "grounded":
                 return revision
             if verdict.status == "no_claims":
+                # Courtesies alone are no answer, but "I couldn't find that" is one.
                 return revision if _ADMISSION.search(revision.text) else self._fail("rewrite_left_nothing")
             if verdict.status == "unchecked":
                 break
@@ -87,43 +95,43 @@ class _Job:
         self.notes.append(note)
         return None
 
-    def _plan(self, verdict: Verdict, origins: list[int], is_last: bool) -> bool:
-        """Give each flagged triplet a remedy, or a stronger one. False if one is not in the reply."""
-        tried = list(self.faults)
-        for triplet in verdict.flagged_triplets:
-            span = triplet.span and _traced(triplet.span, origins)
-            doubted = _traced(triplet.fault_span, origins) if triplet.fault_span else span
-            sentence = doubted and max(self.sentences, key=lambda s: overlap(s.span, doubted), default=None)
-            if not (span and doubted and sentence):
-                self._fail("fault_outside_reply")
-                return False
-            earlier = [fault for fault in self.faults if overlap(fault.span, doubted)]
-            for fault in earlier:
-                if fault in tried:
-                    tried.remove(fault)
-                    fault.remedy = next(fault.others, fault.remedy)
+    def _locate(self, triplet: Triplet, origins: list[int]) -> Fault | None:
+        span = _traced(triplet.span, origins)
+        if not span or not self.sentences:
+            return None
+        doubted = _traced(triplet.fault_span, origins) or span
+        sentence = max(self.sentences, key=lambda sentence: overlap(sentence.span, doubted))
+        return Fault(self.case, sentence, triplet, span, doubted)
+
+    def _treat(self, faults: Iterable[Fault], is_last: bool) -> None:
+        """Give each new fault its first remedy, and each that remains its next."""
+        on_trial = set(self.treatments)
+        for fault in faults:
+            earlier = [each for each in self.treatments if overlap(each.span, fault.doubted)]
+            for failed in on_trial.intersection(earlier):
+                failed.remedy = next(failed.stronger, failed.remedy)
+            on_trial -= set(earlier)
             if is_last:
-                self.faults.append(_Fault(span, Remedy(sentence), iter(())))
-            elif not any(overlap(fault.span, doubted) == doubted[1] - doubted[0] for fault in earlier):
-                options = self._remedies(sentence, triplet, span, doubted)
-                self.faults.append(_Fault(doubted, next(options), options))
-        return True
+                self.treatments.append(_Treatment(fault.doubted, Remedy(fault.sentence), iter(())))
+            elif not any(
+                each.span[0] <= fault.doubted[0] and fault.doubted[1] <= each.span[1] for each in earlier
+            ):
+                options = chain(self._llm_remedies(fault), remedies(fault))
+                self.treatments.append(_Treatment(fault.doubted, next(options), options))
 
-    def _remedies(self, sentence: Sentence, triplet: Triplet, span: Span, doubted: Span) -> Iterator[Remedy]:
-        if self.llm and self.llm_corrections < _MOST_LLM_CORRECTIONS:
-            self.llm_corrections += 1
-            old = self.reply[slice(*sentence.span)]
-            try:
-                new = self.llm.correct_sentence(old, triplet, [item.text for item in triplet.evidence])
-            except LlmError:
-                self.llm, new = None, None
-                self.notes.append("llm_correction_failed")
-            if new:
-                yield reworded(self.reply, sentence, new)
-        yield from remedies(self.reply, sentence, triplet, span, doubted)
+    def _llm_remedies(self, fault: Fault) -> list[Remedy]:
+        if not self.llm or len(self.treatments) >= _MOST_LLM_CORRECTIONS:
+            return []
+        old = fault.reply[slice(*fault.sentence.span)]
+        try:
+            new = self.llm.correct_sentence(old, fault.triplet, fault.evidence)
+        except LlmError:
+            self.llm, new = None, None
+            self.notes.append("llm_correction_failed")
+        return [reworded(fault.reply, fault.sentence, new)] if new else []
 
 
-def _traced(span: Span, origins: list[int]) -> Span | None:
+def _traced(span: Span | None, origins: list[int]) -> Span | None:
     """A stretch of the revised text, as a stretch of the original."""
-    own = origins[slice(*span)]
+    own = origins[slice(*span)] if span else []
     return (own[0], own[-1] + 1) if own else None

@@ -1,13 +1,17 @@
 """The sentences and table rows of a reply: the units within which a fault is mended."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from claimwatch.extract.outline import read_sentences
 from claimwatch.extract.parser import Parser, Word
+from claimwatch.extract.statement import SUPPLIED
 from claimwatch.extract.traced import Traced
 from claimwatch.verdict import Span
+
+_BRACKETED = re.compile(r" \(\S+\)")
 
 
 @dataclass(eq=False)
@@ -15,12 +19,9 @@ class Sentence:
     """`plain` is its text without markdown. Without a parser it has no words, and can only go whole."""
 
     plain: Traced
+    span: Span
     parser: Parser | None
     cells: tuple[Span, ...] = ()
-
-    @cached_property
-    def span(self) -> Span:
-        return self.plain.span
 
     @cached_property
     def words(self) -> list[Word]:
@@ -40,10 +41,18 @@ def sentences_of(reply: str, parser: Parser | None) -> Iterator[Sentence]:
     for block, sentences in read_sentences(reply):
         values = [value for _, value in block.cells if value]
         if values:
-            yield Sentence(Traced.join(values), None, tuple(value.span for value in values))
-        else:
-            is_prose = block.kind != "code"
-            yield from (Sentence(plain, parser if is_prose else None) for plain in sentences if plain)
+            row = Traced.join(values)
+            yield Sentence(row, row.span, None, tuple(value.span for value in values))
+        for plain in filter(None, sentences):
+            yield Sentence(_without_link_targets(plain), plain.span, None if block.kind == "code" else parser)
+
+
+def _without_link_targets(plain: Traced) -> Traced:
+    """A target, which the plain text spells out in brackets of its own, would mislead the parser."""
+    for target in reversed(list(_BRACKETED.finditer(plain.text))):
+        if plain.origins[target.start()] == SUPPLIED:
+            plain = plain[: target.start()] + plain[target.end() :]
+    return plain
 
 
 def overlap(one: Span, other: Span) -> int:

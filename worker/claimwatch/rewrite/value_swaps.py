@@ -4,58 +4,68 @@ import re
 from collections.abc import Iterator
 
 from claimwatch.evidence.terms import terms
+from claimwatch.extract.traced import Traced
+from claimwatch.rewrite.fault import Fault
 from claimwatch.rewrite.revision import Swap
 from claimwatch.rewrite.sentence import overlap
 from claimwatch.values import KnownValues, Value, find_values
 from claimwatch.values.arithmetic import is_year
 from claimwatch.values.units import UNITS
-from claimwatch.verdict import Span, Triplet
+from claimwatch.verdict import Span
 
 _CLAUSE_END = re.compile(r"; |, (?=\D)|\. | and | but |\|")
 _LIMIT_BEFORE = re.compile(r"(?:between|from) \S+ (?:and|to) $|\d ?(?:[-–]|to) ?\D?$")
 _LIMIT_AFTER = re.compile(r"\S{0,5} ?(?:[-–]|to|until) ?\D?\d")
+_EMPHASIS = re.compile(r"\*+")
+_LINK_TARGET = re.compile(r"\]\([^\s()]{1,500}\)")
+_COMPOUND = re.compile(r"\d+ (?:hours?|feet|foot|years?|minutes?) (?:and )?\d+ (?:minute|inch|month|second)")
 _DIFFERS_AT_MOST = 20
+_LEAST_FIT = 4
+_LEAST_LEAD = 0.75
 
 
-def value_swaps(reply: str, sentence: Span, triplet: Triplet, doubted: Span) -> Iterator[tuple[Swap, ...]]:
-    """At most one correction: where two values of the evidence fit equally, guessing could mislead."""
-    start = sentence[0]
-    text = reply[slice(*sentence)]
-    evidence = [item.text for item in triplet.evidence]
+def value_swaps(fault: Fault) -> Iterator[tuple[Swap, ...]]:
+    """At most one correction: where two values of the evidence fit equally, a guess could mislead."""
+    start, end = fault.sentence.span
+    # A link whose label is its address states it twice.
+    link = _LINK_TARGET.match(fault.reply, end)
+    end = link.end() if link else end
+    traced = Traced(fault.reply[start:end], tuple(range(start, end))).without(_EMPHASIS)
+    text = traced.text
     stated = find_values(text)
-    held = KnownValues(evidence).matched(text)
-    suspects = [value for value in stated if overlap(value.span, (doubted[0] - start, doubted[1] - start))]
+    suspects = [value for value in stated if overlap(traced[slice(*value.span)].span, fault.doubted)]
+    held = KnownValues(fault.evidence).matched(text) if suspects else []
     wrong = [value for value in suspects if value not in held] or suspects
     if len({value.normal for value in wrong}) != 1:
         return
     value = wrong[0]
-    if triplet.label != "contradicted" and not (value.is_identifier or value.unit):
-        return
-    used = {_identity(other) for other in stated}
-    fits = sorted(
-        (
-            (_fit(value, text, triplet.claim, right, source) - rank / 4, _identity(right), right.span, rank)
-            for rank, source in enumerate(evidence)
+    is_replaceable = fault.is_contradicted or (value not in held and value.is_identifier)
+    if is_replaceable and (right := _best_fit(value, text, fault)):
+        places = [same for same in stated if same.normal == value.normal] if value.is_identifier else wrong
+        swaps = (_written(place, text, *right) for place in places)
+        yield tuple(Swap(traced[slice(*swap.span)].span, swap.text) for swap in swaps)
+
+
+def _best_fit(wrong: Value, text: str, fault: Fault) -> tuple[Value, str] | None:
+    """The value that clearly belongs in the place of `wrong`, and the evidence that holds it."""
+    in_sentence = KnownValues([text])
+    topic = terms(f"{fault.topic} {fault.case.event.question or ''}")
+    fits: list[tuple[float, bool, Value, str]] = []
+    for source in fault.evidence:
+        used = in_sentence.matched(source)
+        fits += [
+            (_fit(wrong, text, topic, right, source), right in used, right, source)
             for right in find_values(source)
-            if _identity(right) not in used and _could_replace(right, value)
-        ),
-        reverse=True,
-    )
-    if not fits or any(score == fits[0][0] and name != fits[0][1] for score, name, _, _ in fits):
-        return
-    _, _, place, rank = fits[0]
-    right = next(found for found in find_values(evidence[rank]) if found.span == place)
-    # A link states its address twice.
-    swaps = (
-        _written(same, text, right, evidence[rank])
-        for same in stated
-        if same in wrong or (value.is_identifier and same.normal == value.normal)
-    )
-    yield tuple(Swap((start + swap.span[0], start + swap.span[1]), swap.text) for swap in swaps)
-
-
-def _identity(value: Value) -> str:
-    return str(value.amount) if value.kind == "number" else value.normal
+            if _could_replace(right, wrong)
+            and not _is_in_compound(right, source)
+            and (right not in used or right.normal == wrong.normal)
+        ]
+    if not fits:
+        return None
+    best, is_used, right, source = max(fits, key=lambda fit: fit[0])
+    rivals = [score for score, _, other, _ in fits if other.normal != right.normal]
+    is_clear = best >= _LEAST_FIT and all(best - score >= _LEAST_LEAD for score in rivals)
+    return (right, source) if is_clear and not is_used else None
 
 
 def _could_replace(right: Value, wrong: Value) -> bool:
@@ -67,14 +77,24 @@ def _could_replace(right: Value, wrong: Value) -> bool:
     return not right.unit and high <= _DIFFERS_AT_MOST * max(low, 1)
 
 
-def _fit(wrong: Value, text: str, claim: str, right: Value, source: str) -> float:
+def _is_in_compound(value: Value, text: str) -> bool:
+    """True for either half of "3 hours 30 minutes"."""
+    start, end = value.span
+    near = _COMPOUND.finditer(text, max(0, start - 20), end + 20)
+    return any(overlap(compound.span(), value.span) for compound in near)
+
+
+def _fit(wrong: Value, text: str, topic: set[str], right: Value, source: str) -> float:
     """How alike the words around the two values are."""
     around = _clause(source, right.span)
+    # A JSON field has no unit, so its key must do more of the work.
+    same_unit = 2 if right.unit == wrong.unit else bool(right.unit)
     same_end = _end_of_range(text, wrong.span) == _end_of_range(source, right.span)
     return (
         len(around & _clause(text, wrong.span))
-        + len(around & terms(claim)) / 2
-        + 2 * (right.unit == wrong.unit)
+        + len(around & topic) / 2
+        + len(terms(source) & topic) / 4
+        + same_unit
         + 2 * same_end
     )
 

@@ -5,32 +5,43 @@ import re
 from collections.abc import Iterator
 
 from claimwatch.evidence.terms import terms
+from claimwatch.rewrite.fault import Fault
 from claimwatch.rewrite.revision import Swap
-from claimwatch.rewrite.sentence import Sentence, overlap
-from claimwatch.verdict import Span, Triplet
+from claimwatch.rewrite.sentence import overlap
 
 _NAME = re.compile(r"(?<![\w'’-])(?!(?:The|An?|I)\b)[A-Z][^\W\d_]+(?:[ -][A-Z][^\W\d_]+){0,3}(?!\w)")
 _WORD = re.compile(r"\w+")
 _SENTENCE_START = re.compile(r"(?:^|[.!?] |\| )$")
 _FAMILIES = (frozenset(calendar.day_name), frozenset(calendar.month_name))
 _ANSWER = re.compile(
-    r"(Yes|No)(?:, (you|it|we|they) (?:(can|do|does|is|are)(?:n?['’]t|not)?))?(?=[.!]?$)",
+    r"(?P<word>Yes|No)(?:, (?:[A-Za-z]+ ){0,2}[A-Za-z]+"
+    r"(?P<verb>['’](?:s|re)| (?:can|ca|will|wo|do|does|is|are|was|were))(?P<negation>n['’]t| ?not|)"
+    r"(?: (?!(?:only|and|but|or|too|also|still|any|all|if|some)\b)[A-Za-z'’-]+){0,5})?[.!]?"
 )
+_STEMS = {" ca": " can", " wo": " will"}
+_NEGATED = {" can": " can't", " will": " won't"} | {
+    f"{mark}{verb}": f"{mark}{verb} not" for mark in "'’" for verb in ("s", "re")
+}
 _LEAST_FIT = 2
 
 
-def answer_swaps(sentence: Sentence) -> Iterator[tuple[Swap, ...]]:
-    """The opposite of a sentence that only says yes or no."""
-    answer = _ANSWER.match(sentence.plain.text)
-    if answer and (place := sentence.place(*answer.span())):
-        word, subject, verb = answer.groups()
-        negation = "" if word == "No" else "'t" if verb == "can" else "n't"
-        echo = f", {subject} {verb}{negation}" if subject else ""
-        yield (Swap(place, ("Yes" if word == "No" else "No") + echo),)
+def answer_swaps(fault: Fault) -> Iterator[tuple[Swap, ...]]:
+    """The opposite of a plain answer such as "Yes." or "No, it isn't included", with no figure in it."""
+    sentence = fault.sentence
+    answer = _ANSWER.fullmatch(sentence.plain.text)
+    opening = answer and sentence.place(*answer.span("word"))
+    if not answer or not opening or (answer["verb"] and bool(answer["negation"]) != (answer["word"] == "No")):
+        return
+    swaps = [Swap(opening, "Yes" if answer["word"] == "No" else "No")]
+    if answer["verb"] and (place := sentence.place(answer.start("verb"), answer.end("negation"))):
+        verb = _STEMS.get(answer["verb"], answer["verb"])
+        swaps.append(Swap(place, verb if answer["negation"] else _NEGATED.get(verb, f"{verb}n't")))
+    yield tuple(swaps)
 
 
-def name_swaps(sentence: Sentence, triplet: Triplet, doubted: Span) -> Iterator[tuple[Swap, ...]]:
+def name_swaps(fault: Fault) -> Iterator[tuple[Swap, ...]]:
     """At most one correction, and only if one name of the evidence fits better than the others."""
+    sentence, evidence = fault.sentence, fault.evidence
     text = sentence.plain.text
     proper = {word.start for word in sentence.words if word.tag.startswith("NNP")}
     suspects = [
@@ -38,16 +49,16 @@ def name_swaps(sentence: Sentence, triplet: Triplet, doubted: Span) -> Iterator[
         for name in _NAME.finditer(text)
         if (name.start() > 0 or 0 in proper)
         and (place := sentence.place(*name.span()))
-        and overlap(place, doubted)
+        and overlap(place, fault.doubted)
     ]
-    evidence = [item.text for item in triplet.evidence]
     new = [suspect for suspect in suspects if not any(suspect[0][0] in source for source in evidence)]
     if len(new or suspects) != 1:
         return
     [(wrong, place)] = new or suspects
     fits: dict[str, int] = {}
     for right in (name for source in evidence for name in _NAME.finditer(source)):
-        if right[0].lower().removesuffix("s") not in f"{text} {triplet.claim}".lower():
+        is_said = right[0].lower().removesuffix("s") in f"{text} {fault.triplet.claim}".lower()
+        if not is_said and wrong[0] not in right[0]:
             fits[right[0]] = max(_fit(wrong, right), fits.get(right[0], 0))
     best = [name for name, fit in fits.items() if fit == max(*fits.values(), _LEAST_FIT)]
     if len(best) == 1:

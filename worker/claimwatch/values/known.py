@@ -142,8 +142,10 @@ class KnownValues:
             akin = [v for v in self._all if v.unit in (value.unit, None, "%") or value.unit in (None, "%")]
             operands = list(dict.fromkeys([*held, *self._asked, *akin, *self._all]))[:_MOST_OPERANDS]
             yield from two_step_amounts(operands, value, self._year)
-        for pair in islice(product([*held, *self._asked], [*held, *self._asked, *self._dates]), _MOST_PAIRS):
-            yield from amounts_from(*pair, value.unit, self._year)
+        named = [*held, *self._asked]
+        for first, second in islice(product(named, [*named, *self._dates]), _MOST_PAIRS):
+            if first is not second:
+                yield from amounts_from(first, second, value.unit, self._year)
 
     @cached_property
     def _by_text(self) -> list[list[Value]]:
