@@ -20,7 +20,7 @@ class Client:
     """Publishes replies to the worker's input topic and waits for their verdicts. Share one in an event loop.
 
     `async with Client(brokers=...)` connects at once, or raises `BrokerError`. Without it, each `check`
-    connects if need be, so a program can start while Kafka is down; call `close` at the end.
+    connects if need be, so a program can start while Kafka is down; call `aclose` at the end.
     """
 
     def __init__(self, settings: ClientSettings | None = None, **overrides: Any) -> None:
@@ -36,7 +36,7 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.close()
+        await self.aclose()
 
     async def check(
         self,
@@ -73,7 +73,7 @@ class Client:
         log.warning("no verdict (%s): %s", failure, cause)
         return reply.decide_without_verdict(failure)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         """Checks that are still waiting end with the failure `broker`."""
         self._closed = True
         if self._connecting:

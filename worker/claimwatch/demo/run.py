@@ -26,6 +26,7 @@ _RECENT_FLAGGED = 50
 _IN_FLIGHT = 4
 """On a slow machine the traffic slows down, rather than showing a queue as latency."""
 _SPARE_SECONDS = 60
+_POLL_SECONDS = 0.1
 
 
 async def run_demo(
@@ -44,7 +45,9 @@ async def run_demo(
 
     async def play(brokers: str) -> None:
         service, tally = await ready, Tally(events)
-        # The first verdict also waits for the worker to join its group.
+        # Events sent before the worker has its partitions would count that wait as latency.
+        while not service.metrics.registry.get_sample_value("claimwatch_assignments_total"):
+            await asyncio.sleep(_POLL_SECONDS)
         patience = settings.time_budget + _SPARE_SECONDS
         async with Client(
             ClientSettings.model_construct(brokers=brokers, verdict_timeout=patience)
@@ -57,7 +60,8 @@ async def run_demo(
         if stay:
             console.out(f"\nThe flagged replies stay at {service.url}/flagged until you press Ctrl-C.")
             await stop.wait()
-        console.out("\nTo browse the knowledge graphs at leisure: claimwatch demo --stay")
+        else:
+            console.out("\nTo browse the knowledge graphs at leisure: claimwatch demo --stay")
 
     with embedded_broker() as brokers:
         worker = run_worker(

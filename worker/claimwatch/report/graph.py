@@ -51,11 +51,7 @@ def _sources(roots: dict[str, Node], subject: str, relation: str) -> Iterator[tu
     for root, edge in first_edges:
         said = f"{edge.relation} {edge.target.name}".casefold().split()
         # (You, can return items within, 30 days) goes on from (You, can return, items).
-        if (
-            roots.get(key) is root
-            and len(words) > len(said)
-            and relation.casefold().split()[: len(said)] == said
-        ):
+        if roots.get(key) is root and relation.casefold().split()[: len(said)] == said:
             yield edge.target, " ".join(words[len(said) :])
         # (A bag costs €45, if, you add it online) has (A bag, costs, €45) as its subject.
         if key in (_key(" ".join([root.name, *said])), " ".join(said)):

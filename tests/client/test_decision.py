@@ -1,0 +1,71 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from claimwatch.client.decision import HeldReply
+from claimwatch.settings.client import ClientSettings
+from claimwatch.verdict import Verdict
+
+REPAIRED = {"outcome": "repaired", "text": "repair"}
+UNREPAIRED = {"outcome": "fallback", "text": "the worker's sorry"}
+ORIGINAL, SORRY = ("draft", "original"), ("sorry", "fallback")
+
+
+def held(**settings):
+    return HeldReply("draft", {"bot": "shop"}, ClientSettings.load(fallback_message="sorry", **settings))
+
+
+def published(**fields):
+    return json.dumps({"id": "r-1", "status": "flagged", **fields}).encode()
+
+
+@pytest.mark.parametrize(
+    ("verdict", "settings", "expected"),
+    [
+        ({"action": "pass"}, {}, ORIGINAL),
+        ({"action": "pass", "rewrite": REPAIRED}, {"hold_reviews": True}, ORIGINAL),
+        ({"action": "review", "rewrite": REPAIRED}, {}, ORIGINAL),
+        ({"action": "review"}, {"hold_reviews": True}, SORRY),
+        ({"action": "review", "rewrite": REPAIRED}, {"hold_reviews": True}, ("repair", "repaired")),
+        ({"action": "block"}, {"fail": "open"}, SORRY),
+        ({"action": "block"}, {"bots": {"shop": {"fallback_message": "oops"}}}, ("oops", "fallback")),
+        ({"action": "block", "rewrite": REPAIRED}, {}, ("repair", "repaired")),
+        ({"action": "block", "rewrite": UNREPAIRED}, {}, ("the worker's sorry", "fallback")),
+        ({"action": "block", "rewrite": REPAIRED, "shadow": True}, {"hold_reviews": True}, ORIGINAL),
+        ({"action": "block"}, {"shadow": True}, ORIGINAL),
+    ],
+)
+def test_what_the_customer_gets(verdict, settings, expected):
+    decision = held(**settings).decide(published(**verdict))
+
+    assert (decision.text, decision.outcome) == expected
+    assert isinstance(decision.verdict, Verdict)
+    assert decision.failure is None
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ({}, SORRY),
+        ({"fail": "open"}, ORIGINAL),
+        ({"shadow": True}, ORIGINAL),
+        ({"bots": {"shop": {"shadow": True}}}, ORIGINAL),
+        ({"bots": {"bank": {"shadow": True}}}, SORRY),
+    ],
+)
+def test_with_no_verdict_it_fails_closed_unless_told_otherwise(settings, expected):
+    decision = held(**settings).decide(b"not a verdict")
+    assert (decision.text, decision.outcome, decision.failure) == (*expected, "unreadable_verdict")
+
+
+def test_a_newer_workers_verdict_still_decides():
+    assert held().decide(published(status="novel", action="pass", extra=1)).text == "draft"
+    assert held(fail="open").decide(published(action="quarantine")).text == "sorry"
+
+
+def test_importing_the_client_loads_nothing_heavy():
+    heavy = "{'spacy', 'onnxruntime', 'numpy', 'tokenizers', 'faust', 'aiohttp', 'rich', 'confluent_kafka'}"
+    script = f"import sys, claimwatch.client; print(sorted({heavy} & sys.modules.keys()))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "[]"
