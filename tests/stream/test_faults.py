@@ -3,6 +3,7 @@
 FAULT_EVENTS=10000 gives the long form, in which each fault strikes five times.
 """
 
+import json
 import os
 import signal
 import threading
@@ -38,8 +39,8 @@ class Load:
         self.ids += ids
         self.topics.send(*(event(id, *response) for id in ids))
 
-    def rounds(self):
-        for number in range(ROUNDS):
+    def rounds(self, count=ROUNDS):
+        for number in range(count):
             goal = self._answered + max(100, EVENTS // 8)
             wait_until(lambda goal=goal: self._answered >= goal, "verdicts")
             yield number
@@ -60,8 +61,11 @@ class Load:
         return repeats
 
     def _feed(self):
-        while not self._enough.wait(0.05):
-            self._answered = len({verdict.value()[:50] for verdict in self.topics.read(self.topics.output)})
+        seen, answered = 0, set()
+        while not self._enough.wait(0.1):
+            verdicts = self.topics.read(self.topics.output)
+            answered.update(json.loads(verdict.value())["id"] for verdict in verdicts[seen:])
+            seen, self._answered = len(verdicts), len(answered)
             if len(self.ids) - self._answered < 200:
                 self.send(100)
 
@@ -72,11 +76,11 @@ def load(topics):
         yield running
 
 
-def kill_mid_batch(load, start_worker, env=None):
+def kill_mid_batch(load, start_worker, rounds=ROUNDS, env=None):
     worker = start_worker(load.topics, *QUICK_TO_NOTICE, cost=COST, env=env)
-    for _ in load.rounds():
+    for _ in load.rounds(rounds):
         worker.kill()
-        worker = start_worker(load.topics, *QUICK_TO_NOTICE, cost=COST, env=env).wait_working()
+        worker = start_worker(load.topics, *QUICK_TO_NOTICE, cost=COST, env=env).wait_ready()
     load.audit()
 
 
@@ -86,7 +90,7 @@ def test_kill_9_mid_batch(load, start_worker):
 
 def test_the_suite_fails_when_acknowledgement_comes_before_delivery(load, start_worker):
     with pytest.raises(AssertionError, match="events were lost"):
-        kill_mid_batch(load, start_worker, {"STAND_IN_ACKS_EARLY": "1"})
+        kill_mid_batch(load, start_worker, rounds=1, env={"STAND_IN_ACKS_EARLY": "1"})
 
 
 def test_rolling_sigterm(load, start_worker):
