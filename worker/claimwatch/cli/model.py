@@ -10,6 +10,7 @@ import typer
 from claimwatch.cli.options import with_settings
 from claimwatch.errors import UsageError
 from claimwatch.settings.cache import CacheSettings
+from claimwatch.settings.extraction import ExtractionSettings
 from claimwatch.settings.model import ModelSettings
 
 if TYPE_CHECKING:
@@ -22,15 +23,18 @@ command = typer.Typer(help="Build NLI models ahead of time, and list them.", no_
 @with_settings
 def build(
     settings: ModelSettings,
+    extraction: ExtractionSettings,
     output: Annotated[
         Path | None, typer.Option(help="Also copy the build to this new folder, which --model then takes.")
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Build again, even if it is cached.")] = False,
+    parser: Annotated[bool, typer.Option(help="Also fetch the spaCy pipeline into the cache.")] = True,
 ) -> None:
     """Download, build and test a model, so that later starts need no network.
 
     A build runs on any CPU. One for a GPU (--device cuda) can be made on a machine that has none.
     """
+    from claimwatch.extract.pipeline import load_pipeline
     from claimwatch.nli.model import Model, built_folder, choose_target
     from claimwatch.nli.sources import find_source
     from claimwatch.nli.store import ensure_built
@@ -54,6 +58,8 @@ def build(
         model = Model(folders[-1], "cpu", settings)
         model.self_check()
         print(f"{model.name}: {_agreement(model.manifest)}, in {folders[-1]}")
+    if parser:
+        load_pipeline(extraction)
     if output:
         try:
             shutil.copytree(folders[0], output, dirs_exist_ok=True)

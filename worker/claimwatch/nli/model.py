@@ -75,7 +75,7 @@ class Model:
             error = logit_error(logits, np.array(answer.logits, np.float32))
             if error > allowed:
                 raise ModelError(
-                    f"{self.name} computes wrongly on this {self.device} (its logits are off by {error:.2f}); "
+                    f"{self.name} computes wrongly on this {self.device} (logits off by {error:.2f}); "
                     "run `claimwatch model build --force` here, or use --precision fp32"
                 )
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import sys
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -115,6 +116,10 @@ def file_sha256(path: Path) -> str:
 
 def _download(source: Source) -> Path:
     from huggingface_hub import snapshot_download
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if not sys.stderr.isatty():
+        disable_progress_bars()
 
     def fetch(revision: str, weights: str, offline: bool = False) -> Path:
         files = [*_SMALL_FILES, weights]

@@ -21,7 +21,7 @@ from claimwatch.settings.model import ModelSettings, Precision
 log = logging.getLogger(__name__)
 
 # Raise this when the same weights would give another graph, so that older builds are not used.
-RECIPE_VERSION = 2
+RECIPE_VERSION = 3
 
 
 def ensure_built(

@@ -1,11 +1,12 @@
 """The graph's products in 8 bits, close enough to fp32 to give the same labels, on any CPU.
 
 A few channels of DeBERTa's activations are far larger than the rest, and plain quantization loses the
-others. So each channel is centred and scaled first, with the inverse folded into the weights, and each
-token gets a scale of its own. No scale is shared between tokens or pairs.
+others. So the few largest stay in fp32. The others are centred and scaled, with the inverse folded into the
+weights, and then each token gets a scale of its own. No scale is shared between tokens or pairs.
 """
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +21,18 @@ Samples = dict[str, list[NDArray[np.float16]]]
 
 _TINY = np.float32(1e-12)
 _ROWS_AT_ONCE = 4096
-# A channel is divided by (its largest activation) ** a / (its largest weight) ** b. These (a, b) gave the
-# least error in the logits; those that give the least in each product alone do worse.
-_POWERS, _INNER_POWERS = (0.4, 0.6), (0.25, 0.5)
+
+
+class _Balance(NamedTuple):
+    """A channel's gain is its largest weight and its range, each to a power, one over the other."""
+
+    outliers: int
+    range_power: float
+    weight_power: float
+
+
+# These gave the least error in the logits. Those that give the least in each product alone do worse.
+_OUTER, _INNER = _Balance(16, 0.4, 0.6), _Balance(32, 0.25, 0.5)
 
 
 class Int8(Arithmetic):
@@ -48,7 +58,7 @@ class Int8(Arithmetic):
     def positions(self, tables: Sequence[Floats], tokens: Linear) -> list[Positions]:
         if tokens.name in self._exact:
             return super().positions(tables, tokens)
-        by_head = np.hsplit(self._sample(tokens) @ tokens.weight + tokens.bias, len(tables))
+        by_head = np.hsplit(self._sample(tokens)[::3] @ tokens.weight + tokens.bias, len(tables))
         return [shrink_positions(table, own) for table, own in zip(tables, by_head, strict=True)]
 
     def multiply(self, graph: Graph, x: str, linear: Linear) -> tuple[str, Floats]:
@@ -59,21 +69,27 @@ class Int8(Arithmetic):
         # The feed-forward layer's inner values are mostly near 0 already, and the costliest to pass over.
         inner = len(linear.weight) > linear.weight.shape[1]
         centre = np.zeros_like(mean) if inner else mean
-        smoothing = _smoothing(sample - centre, linear.weight, *(_INNER_POWERS if inner else _POWERS))
-        weight, weight_steps = quantize_weight(linear.weight * smoothing[:, None])
+        ranges = np.maximum(sample.max(0) - centre, centre - sample.min(0))
+        outliers, gains = _balance(ranges, linear.weight, _INNER if inner else _OUTER)
+        balanced = linear.weight / gains[:, None]
+        balanced[outliers] = gains[outliers] = 0
+        weight, weight_steps = quantize_weight(balanced)
+        exact_rows = linear.weight[outliers]
         # Give back what centring takes away, and what rounding the weights does to the average input.
-        bias = linear.bias + mean @ linear.weight - (mean - centre) / smoothing @ weight * weight_steps
+        average = (mean - centre) * gains @ weight * weight_steps + mean[outliers] @ exact_rows
+        bias = linear.bias + mean @ linear.weight - average
 
-        few = sample[:: max(1, len(sample) // 128)]
-        smooth = (few - centre) / smoothing
+        few = sample[:: max(1, len(sample) // 64)]
+        smooth = (few - centre) * gains
         zero = min(range(16, 241, 16), key=lambda zero: np.square(_token_steps(smooth, zero)).sum())
         steps = _token_steps(smooth, zero)
-        wanted = few @ linear.weight + linear.bias
-        error = np.rint(smooth / steps) @ weight * steps * weight_steps + bias - wanted
-        self.errors[linear.name] = float(np.square(error).mean() / (wanted.var(0).mean() + _TINY))
+        computed = np.rint(smooth / steps) @ weight * steps * weight_steps
+        computed += few[:, outliers] @ exact_rows + bias
+        self.errors[linear.name] = _relative_error(computed, few @ linear.weight + linear.bias)
 
-        smoothed = graph.op("Mul", x if inner else graph.op("Sub", x, centre), 1 / smoothing)
-        return _integer_product(graph, smoothed, zero, weight, weight_steps), bias
+        smoothed = graph.op("Mul", x if inner else graph.op("Sub", x, centre), gains)
+        exact = graph.op("MatMul", graph.op("Gather", x, outliers, axis=-1), exact_rows)
+        return graph.op("Add", _integer_product(graph, smoothed, zero, weight, weight_steps), exact), bias
 
     def _sample(self, linear: Linear) -> Floats:
         return np.concatenate(self._samples[linear.name], dtype=np.float32)
@@ -91,13 +107,20 @@ def quantize_weight(weight: Floats) -> tuple[NDArray[np.int8], Floats]:
     return np.rint(weight / steps).astype(np.int8), steps
 
 
-def _smoothing(sample: Floats, weight: Floats, a: float, b: float) -> Floats:
-    """What to divide each channel by, to share its range between the activations and the weights."""
-    activations, weights = np.abs(sample).max(0), np.abs(weight).max(1)
+def _balance(ranges: Floats, weight: Floats, balance: _Balance) -> tuple[NDArray[np.intp], Floats]:
+    """The channels to leave in fp32, and each channel's gain."""
+    weights = np.abs(weight).max(1)
+    outliers = np.sort(np.argsort(-ranges * weights)[: min(balance.outliers, len(weight) // 8)])
     # A channel that was quiet in the sample may not be quiet in service.
-    activations = np.maximum(activations, np.median(activations)) + _TINY
+    ranges = np.maximum(ranges, np.median(ranges)) + _TINY
     weights = np.maximum(weights, np.median(weights) / 4) + _TINY
-    return (activations**a / weights**b).astype(np.float32)
+    return outliers, (weights**balance.weight_power / ranges**balance.range_power).astype(np.float32)
+
+
+def _relative_error(computed: Floats, wanted: Floats) -> float:
+    """For the median token: [CLS] and [SEP] have values so large that they would hide the rest."""
+    spread = np.median(np.square(wanted - np.median(wanted, 0)).mean(1))
+    return float(np.median(np.square(computed - wanted).mean(1)) / (spread + _TINY))
 
 
 def _token_steps(rows: Floats, zero: int) -> Floats:
