@@ -1,7 +1,9 @@
-import subprocess
-import sys
+import json
 
+import numpy as np
 import pytest
+from safetensors.numpy import save_file
+from tokenizers import Tokenizer, models, pre_tokenizers
 
 from claimwatch.bench.baselines import Round, installed, open_recipes, summarise, tutorial_pairs
 from claimwatch.bench.summary import Spread
@@ -20,19 +22,19 @@ VERDICT = Verdict(
         Triplet(subject=None, relation=None, object=None, **FACT),
     ),
 )
-# The real architecture and libraries, at a size that exports in a moment.
-TINY_MODEL = """
-import sys
-from tokenizers import Tokenizer, models, pre_tokenizers
-from transformers import DebertaV2Config, DebertaV2ForSequenceClassification, PreTrainedTokenizerFast
 
-words = Tokenizer(models.WordLevel({"?": 0, "open": 1}, "?"))
-words.pre_tokenizer = pre_tokenizers.Whitespace()
-PreTrainedTokenizerFast(tokenizer_object=words, pad_token="?").save_pretrained(sys.argv[1])
-sizes = dict(hidden_size=8, pooler_hidden_size=8, intermediate_size=8, num_attention_heads=1)
-config = DebertaV2Config(vocab_size=2, num_hidden_layers=1, **sizes)
-DebertaV2ForSequenceClassification(config).save_pretrained(sys.argv[1])
-"""
+
+def write_tiny_model(folder):
+    """The real architecture, small enough to export at once. transformers makes up the missing weights."""
+    folder.mkdir()
+    sizes = dict.fromkeys(("vocab_size", "hidden_size", "pooler_hidden_size", "intermediate_size"), 8)
+    config = {"model_type": "deberta-v2", "num_hidden_layers": 1, "num_attention_heads": 1, **sizes}
+    (folder / "config.json").write_text(json.dumps(config))
+    save_file({"classifier.bias": np.zeros(2, np.float32)}, folder / "model.safetensors", {"format": "pt"})
+    words = Tokenizer(models.WordLevel({"?": 0, "open": 1}, "?"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    words.save(str(folder / "tokenizer.json"))
+    (folder / "tokenizer_config.json").write_text('{"tokenizer_class": "PreTrainedTokenizerFast"}')
 
 
 def run(core_seconds):
@@ -53,7 +55,7 @@ def test_the_speedup_pools_the_rounds():
 
 @pytest.mark.skipif(not installed(), reason="needs the extra `export`")
 def test_both_recipes_run_on_pairs_cut_at_512_tokens(tmp_path):
-    subprocess.run([sys.executable, "-c", TINY_MODEL, tmp_path / "weights"], check=True)
+    write_tiny_model(tmp_path / "weights")
     with open_recipes(tmp_path / "weights", tmp_path / "int8") as recipes:
         theirs = recipes.follow([EVENT], run(1)).theirs
     assert {name: tokens for name, (_, tokens) in theirs.items()} == {

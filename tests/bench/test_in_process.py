@@ -27,15 +27,17 @@ def test_a_run_reads_every_token_again_and_its_figures_agree(checker, tmp_path):
     pair = sum(checker.model.count_tokens(list(EVENTS[0].values())))
     assert speed["tokens"] >= 3 * pair, "a cache answered"
     assert speed["triplets_per_second"]["value"] == approx(speed["events_per_second"]["value"] * alone / 3)
-    assert {"extract", "evidence", "inference", "judge", "other"} == speed["stage_seconds_per_event"].keys()
+    assert {"extract", "evidence", "inference", "judge", "other"} == speed[
+        "stage_core_seconds_per_event"
+    ].keys()
     inference = speed["inference"]
-    reached = inference["tokens_per_second"]["value"] * inference["operations_per_token"]
+    reached = inference["tokens_per_core_second"]["value"] * inference["operations_per_token"]
     assert inference["share"]["value"] == approx(reached / inference["product_rate"])
 
 
 def test_with_no_file_the_sample_traffic_is_used(checker):
     ran = claimwatch("bench", "--limit", 1, "--runs", 1, "--baseline-events", 0, checker=checker)
-    assert (ran.status, ran.out.splitlines()[1][:8]) == (0, "1 events")
+    assert (ran.status, ran.out.splitlines()[1][:8]) == (0, "1 event ")
     assert "peak memory" in ran.out
 
 

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import fmean
-from time import perf_counter
+from time import thread_time
 
 import numpy as np
 import onnx
@@ -32,7 +32,7 @@ def operations_per_token(shapes: list[Shape]) -> int:
 
 
 def product_rate(shapes: list[Shape], threads: int) -> float:
-    """Operations a second on each of `threads` busy threads: the best trial, on the largest of the shapes."""
+    """Operations a core-second with `threads` threads busy: the best trial, on the largest of the shapes."""
     inputs, outputs = max(shapes, key=lambda shape: (shape[0] * shape[1], shape[1]))
     random = np.random.default_rng(0)
     session = open_session(_bare_product(random.integers(-63, 64, (inputs, outputs), np.int8)), "cpu")
@@ -41,10 +41,10 @@ def product_rate(shapes: list[Shape], threads: int) -> float:
     repeats = max(1, round(_OPERATIONS_A_TRIAL / operations))
 
     def trial(_: int) -> float:
-        started = perf_counter()
+        started = thread_time()
         for _ in range(repeats):
             session.run(None, feed)
-        return repeats * operations / (perf_counter() - started)
+        return repeats * operations / (thread_time() - started)
 
     with ThreadPoolExecutor(threads) as pool:
         return max(fmean(pool.map(trial, range(threads))) for _ in range(_TRIALS))

@@ -16,13 +16,14 @@ _RUNS = "median (lowest to highest run)"
 
 def show_speed(speed: "Speed") -> None:
     statuses = ", ".join(f"{count} {status}" for status, count in speed.statuses.items())
-    say(f"{speed.events} events ({statuses}), {speed.triplets} triplets, {speed.tokens} tokens read")
+    events = f"{speed.events} {'event' if speed.events == 1 else 'events'}"
+    say(f"{events} ({statuses}), {speed.triplets} triplets, {speed.tokens} tokens read")
     say()
     show_table(("figure", _RUNS), _speed_rows(speed))
-    total = sum(speed.stage_seconds_per_event.values())
-    stages = speed.stage_seconds_per_event.items()
+    total = sum(speed.stage_core_seconds_per_event.values())
+    stages = speed.stage_core_seconds_per_event.items()
     show_table(
-        ("stage", "ms an event", "share"),
+        ("stage", "core-ms an event", "share"),
         ((stage, f"{1000 * seconds:.1f}", f"{seconds / total:.0%}") for stage, seconds in stages),
     )
     if speed.baselines:
@@ -70,6 +71,6 @@ def _speed_rows(speed: "Speed") -> Iterator[tuple[str, str]]:
     if speed.peak_memory_bytes:
         yield "peak memory, MB", f"{speed.peak_memory_bytes / 1e6:.0f}"
     if inference := speed.inference:
-        yield "inference, tokens a second a thread", f"{inference.tokens_per_second:.0f}"
-        yield "bare int8 products, Gop/s a thread", f"{inference.product_rate / 1e9:.0f}"
+        yield "inference, tokens a core-second", f"{inference.tokens_per_core_second:.0f}"
+        yield "bare int8 products, Gop a core-second", f"{inference.product_rate / 1e9:.0f}"
         yield "inference's share of that rate", f"{inference.share:.0%}"

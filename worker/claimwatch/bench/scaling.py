@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from claimwatch.bench.summary import Spread
 from claimwatch.bench.timing import time_run
 from claimwatch.bench.workload import spread
-from claimwatch.checker import Checker
 from claimwatch.cpus import usable_cores
 from claimwatch.errors import UsageError
 from claimwatch.evaluate.output import progress
 from claimwatch.events import Event
+
+if TYPE_CHECKING:
+    from claimwatch.checker import Checker
 
 FACTOR = 10
 
@@ -49,7 +52,7 @@ def enlarge(events: Sequence[Event]) -> Enlarged:
     return Enlarged(plain, [replace(event, context=contexts) for event in plain], joined)
 
 
-def measure_scaling(checker: Checker, events: Sequence[Event], enlarged: Enlarged, runs: int) -> Scaling:
+def measure_scaling(checker: "Checker", events: Sequence[Event], enlarged: Enlarged, runs: int) -> Scaling:
     cores, contexts, replies = [], [], []
     for _ in progress(range(runs), runs, "Timing"):
         if usable_cores() >= 2:

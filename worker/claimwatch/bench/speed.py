@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from claimwatch.bench.baselines import Baseline, Recipes, summarise
 from claimwatch.bench.memory import peak_memory
@@ -10,17 +11,19 @@ from claimwatch.bench.products import operations_per_token, product_rate, weight
 from claimwatch.bench.summary import Percentiles, Spread
 from claimwatch.bench.timing import Run, time_run
 from claimwatch.bench.workload import spread
-from claimwatch.checker import Checker
 from claimwatch.evaluate.output import progress
 from claimwatch.events import Event
 from claimwatch.nli.manifest import GRAPH
 
+if TYPE_CHECKING:
+    from claimwatch.checker import Checker
+
 
 @dataclass(frozen=True, slots=True)
 class Inference:
-    """Rates are for one thread. `share` is the model's operations a second over the bare products'."""
+    """`share` is the model's operations a core-second over `product_rate`, that of bare products."""
 
-    tokens_per_second: Spread
+    tokens_per_core_second: Spread
     operations_per_token: int
     product_rate: float
     share: Spread
@@ -39,14 +42,14 @@ class Speed:
     events_per_core_second: Spread
     triplets_per_core_second: Spread
     latency_seconds: Percentiles
-    stage_seconds_per_event: dict[str, float]
+    stage_core_seconds_per_event: dict[str, float]
     peak_memory_bytes: int | None
     inference: Inference | None
     baselines: dict[str, Baseline]
 
 
 def measure_speed(
-    checker: Checker, events: Sequence[Event], runs: int, recipes: Recipes | None, baseline_events: int
+    checker: "Checker", events: Sequence[Event], runs: int, recipes: Recipes | None, baseline_events: int
 ) -> Speed:
     """The baselines are costly, so `baseline_events` events are dealt out among the runs."""
     shapes = weight_shapes(checker.model.folder / GRAPH)
@@ -71,7 +74,7 @@ def measure_speed(
         events_per_core_second=Spread.of(len(events) / run.core_seconds for run in timed),
         triplets_per_core_second=Spread.of(run.triplets / run.core_seconds for run in timed),
         latency_seconds=Percentiles.of([seconds for run in timed for seconds in run.latencies]),
-        stage_seconds_per_event=_stages(timed, checker.batch_size),
+        stage_core_seconds_per_event=_stages(timed),
         peak_memory_bytes=peak_memory(),
         inference=_inference(timed, operations_per_token(shapes), max(rates))
         if rates and first.tokens
@@ -80,12 +83,10 @@ def measure_speed(
     )
 
 
-def _stages(runs: Sequence[Run], batch_size: int) -> dict[str, float]:
+def _stages(runs: Sequence[Run]) -> dict[str, float]:
     events = sum(len(run.verdicts) for run in runs)
     stages = {name: sum(run.stages.get(name, 0) for run in runs) / events for name in runs[0].stages}
-    if batch_size == 1 and "rewrite" not in stages:  # A rewrite holds the stages of its second check.
-        stages["other"] = sum(sum(run.latencies) for run in runs) / events - sum(stages.values())
-    return stages
+    return stages | {"other": max(0, sum(run.core_seconds for run in runs) / events - sum(stages.values()))}
 
 
 def _inference(runs: Sequence[Run], operations: int, ceiling: float) -> Inference:

@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from time import perf_counter, process_time
+from threading import local
+from time import perf_counter, process_time, thread_time
+from typing import TYPE_CHECKING
 
-from claimwatch.checker import Checker
 from claimwatch.events import Event
 from claimwatch.verdict import Verdict
+
+if TYPE_CHECKING:
+    from claimwatch.checker import Checker
 
 
 @dataclass(frozen=True, slots=True)
 class Run:
-    """`latencies` has each event's time on its thread. `stages` are summed over threads."""
+    """`latencies` has each event's time on its thread. `stages` has core-seconds, summed over threads."""
 
     verdicts: list[Verdict]
     seconds: float
@@ -26,15 +30,18 @@ class Run:
         return sum(len(verdict.triplets) for verdict in self.verdicts)
 
 
-def time_run(checker: Checker, events: Sequence[Event], threads: int | None = None) -> Run:
+def time_run(checker: "Checker", events: Sequence[Event], threads: int | None = None) -> Run:
     """Check the events as the worker does: `threads` calls at once, each of one batch."""
     heard: list[tuple[str, float]] = []
+    mark = local()
 
-    def listen(stage: str, seconds: float) -> None:
-        heard.append((stage, seconds))
+    def listen(stage: str, _: float) -> None:
+        # The thread's own clock leaves out waits for a core. A stage takes in what led up to it.
+        before, mark.spent = mark.spent, thread_time()
+        heard.append((stage, mark.spent - before))
 
     def check(start: int) -> list[tuple[Verdict, float]]:
-        began = perf_counter()
+        began, mark.spent = perf_counter(), thread_time()
         verdicts = checker.check_many(events[start : start + checker.batch_size])
         return [(verdict, perf_counter() - began) for verdict in verdicts]
 

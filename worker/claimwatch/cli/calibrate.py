@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from claimwatch.cli.eval import REPORT_VERSION, AsJson, SavedVerdicts, SaveVerdicts
+from claimwatch.cli.eval import REPORT_VERSION, AsJson, SavedVerdicts, SaveVerdicts, obtain_results
 from claimwatch.errors import UsageError
 from claimwatch.settings.checker import CheckerSettings
 
@@ -34,7 +34,6 @@ def command(
     """Fit the flag and block thresholds to your own labels, and write a file for --calibration."""
     from claimwatch.evaluate.labelled import read_labelled, require_both_classes
     from claimwatch.evaluate.output import refuse_overwrite
-    from claimwatch.evaluate.results import obtain_results
     from claimwatch.evaluate.thresholds import calibration_behind, fit_thresholds, require_enough
     from claimwatch.judge.calibration import Calibration
 

@@ -1,14 +1,22 @@
 """`claimwatch eval`: how well the verdicts agree with labels."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from claimwatch.cli.loading import load_checker
+from claimwatch.errors import UsageError
 from claimwatch.settings.checker import CheckerSettings
+
+if TYPE_CHECKING:
+    from claimwatch.checker import Checker
+    from claimwatch.evaluate.labelled import Labelled
+    from claimwatch.evaluate.results import Result
 
 REPORT_VERSION = 1
 
@@ -36,7 +44,6 @@ def command(
     """Measure accuracy on labelled events, with 95% intervals, by file and by task."""
     from claimwatch.evaluate.labelled import read_labelled, require_both_classes
     from claimwatch.evaluate.output import refuse_overwrite
-    from claimwatch.evaluate.results import obtain_results
     from claimwatch.evaluate.rewrites import rewrite_scores
     from claimwatch.evaluate.scorecard import score, show
 
@@ -58,3 +65,17 @@ def command(
     else:
         for card in cards:
             show(card)
+
+
+def obtain_results(
+    rows: Sequence["Labelled"], settings: CheckerSettings, saved: Sequence[Path] | None, save: Path | None
+) -> tuple[list["Result"], "Checker | None"]:
+    """The results from `saved` if it is given, and else from a new checker, which is returned too."""
+    from claimwatch.evaluate.results import check_rows, match_saved
+
+    if saved and save:
+        raise UsageError("give --verdicts or --save-verdicts, not both")
+    if saved:
+        return match_saved(rows, saved), None
+    checker = load_checker(settings)
+    return check_rows(rows, checker, save), checker

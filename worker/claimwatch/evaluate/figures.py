@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from claimwatch.evaluate.intervals import Bootstrap, Estimate, Floats, Statistic, ratio
+from claimwatch.evaluate.intervals import Bootstrap, Estimate, Floats, Mask, Statistic, ratio
 from claimwatch.evaluate.results import Result
 from claimwatch.verdict import Span
 
@@ -107,7 +107,7 @@ def _kappa(cells: Floats) -> Floats:
     return ratio(2 * (caught * passed - missed * false_flags), chance)
 
 
-def _auc(scores: Floats, faulty: Floats) -> Statistic:
+def _auc(scores: Floats, faulty: Mask) -> Statistic:
     """The chance that a faulty reply outscores a good one; a tie counts half."""
     order = np.argsort(scores)
     _, tie_starts = np.unique(scores[order], return_index=True)

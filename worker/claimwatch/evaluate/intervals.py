@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import betaincinv
 
 Floats = NDArray[np.float64]
+Mask = NDArray[np.bool]
 Statistic = Callable[[Floats], Floats]
 """From weights, one row a resample and one column a reply, to a value for each resample; NaN for none."""
 

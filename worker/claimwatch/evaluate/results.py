@@ -11,13 +11,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import ValidationError
 
-from claimwatch.cli.loading import load_checker
 from claimwatch.errors import UsageError
 from claimwatch.evaluate.labelled import Labelled
 from claimwatch.evaluate.output import progress, writing
 from claimwatch.events import Event, Record, read_records
 from claimwatch.report.terminal import safe_text
-from claimwatch.settings.checker import CheckerSettings
 from claimwatch.settings.input import InputSettings
 from claimwatch.verdict import SCHEMA_VERSION, Verdict
 
@@ -37,18 +35,6 @@ class Result(NamedTuple):
     def flagged(self) -> bool:
         """`unchecked` and `no_claims` count as not flagged."""
         return self.verdict.status == "flagged"
-
-
-def obtain_results(
-    rows: Sequence[Labelled], settings: CheckerSettings, saved: Sequence[Path] | None, save: Path | None
-) -> tuple[list[Result], "Checker | None"]:
-    """The results from `saved` if it is given, and else from a new checker, which is returned too."""
-    if saved and save:
-        raise UsageError("give --verdicts or --save-verdicts, not both")
-    if saved:
-        return match_saved(rows, saved), None
-    checker = load_checker(settings)
-    return check_rows(rows, checker, save), checker
 
 
 def check_rows(rows: Sequence[Labelled], checker: "Checker", save: Path | None = None) -> list[Result]:

@@ -13,7 +13,7 @@ from math import ceil, floor, inf
 import numpy as np
 
 from claimwatch.errors import UsageError
-from claimwatch.evaluate.intervals import Bootstrap, Estimate, Floats
+from claimwatch.evaluate.intervals import Bootstrap, Estimate, Floats, Mask
 from claimwatch.evaluate.labelled import Labelled
 from claimwatch.evaluate.results import Result
 from claimwatch.judge.calibration import BUNDLED, PLAIN, Calibration
@@ -104,12 +104,12 @@ def fit_thresholds(
     return Fit(fitted, good, len(results) - good, before, after, warnings)
 
 
-def _threshold(scores: Floats, faulty: Floats, limit: float) -> float:
+def _threshold(scores: Floats, faulty: Mask, limit: float) -> float:
     """Halfway from the highest good score that must pass to the next faulty one; `NEVER` if there is none."""
-    good = np.sort(scores[faulty == 0])[::-1]
+    good = np.sort(scores[~faulty])[::-1]
     allowed = max(0, floor(limit * (len(good) + 1) + _ROUNDING) - 1)
     must_pass = max(good[allowed], 0)
-    caught = scores[(faulty == 1) & (scores > must_pass) & (scores <= 1)]
+    caught = scores[faulty & (scores > must_pass) & (scores <= 1)]
     return round(float(must_pass + caught.min()) / 2, 6) if len(caught) else NEVER
 
 
@@ -128,9 +128,7 @@ def _block_score(verdict: Verdict, base: Calibration) -> float:
     return max((t.score for t in verdict.triplets if cuts.get(t.label, 0) <= 1), default=-inf)
 
 
-def _rates(
-    bootstrap: Bootstrap, faulty: Floats, flagged: Floats, blocked: Floats
-) -> dict[str, Estimate | None]:
+def _rates(bootstrap: Bootstrap, faulty: Mask, flagged: Mask, blocked: Mask) -> dict[str, Estimate | None]:
     return {
         "false_flag_rate": bootstrap.mean(np.where(faulty, np.nan, flagged)),
         "recall": bootstrap.mean(np.where(faulty, flagged, np.nan)),
