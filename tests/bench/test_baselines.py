@@ -30,7 +30,8 @@ def write_tiny_model(folder):
     sizes = dict.fromkeys(("vocab_size", "hidden_size", "pooler_hidden_size", "intermediate_size"), 8)
     config = {"model_type": "deberta-v2", "num_hidden_layers": 1, "num_attention_heads": 1, **sizes}
     (folder / "config.json").write_text(json.dumps(config))
-    save_file({"classifier.bias": np.zeros(2, np.float32)}, folder / "model.safetensors", {"format": "pt"})
+    embeddings = {"deberta.embeddings.word_embeddings.weight": np.eye(8, dtype=np.float32)}
+    save_file(embeddings, folder / "model.safetensors", {"format": "pt"})
     words = Tokenizer(models.WordLevel({"?": 0, "open": 1}, "?"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
     words.save(str(folder / "tokenizer.json"))

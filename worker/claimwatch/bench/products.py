@@ -19,11 +19,13 @@ _OPERATIONS_A_TRIAL = 4e9
 
 
 def weight_shapes(graph_file: Path) -> list[Shape]:
-    """The inputs and outputs of each product of a graph with a matrix of weights."""
+    """The inputs and outputs of each of a graph's weight matrices, less its narrow tables of positions."""
     graph = onnx.load(graph_file, load_external_data=False).graph
     matrices = {tensor.name: tensor.dims for tensor in graph.initializer if len(tensor.dims) == 2}
     weights = (node.input[1] for node in graph.node if node.op_type.startswith("MatMul"))
-    return [(matrices[name][0], matrices[name][1]) for name in weights if name in matrices]
+    shapes = [(matrices[name][0], matrices[name][1]) for name in weights if name in matrices]
+    width = max(map(min, shapes))
+    return [shape for shape in shapes if min(shape) == width]
 
 
 def operations_per_token(shapes: list[Shape]) -> int:
