@@ -40,7 +40,7 @@ class Checkpoint:
         self.config = read_config(folder)
         self._path = folder / WEIGHTS
         try:
-            self._file = safe_open(self._path, "numpy")
+            self._file: Any = safe_open(self._path, "numpy")
         except (OSError, SafetensorError) as error:
             raise ModelError(f"cannot read {self._path}: {error}; replace the file") from None
         self._names = set(self._file.keys())
@@ -69,7 +69,7 @@ class Checkpoint:
         weight = name.removesuffix(LORA_A).removesuffix(LORA_B)
         if weight not in self._names:
             return False
-        own = tuple(self._file.get_slice(weight).get_shape())
+        own: tuple[int, ...] = tuple(self._file.get_slice(weight).get_shape())
         if name.endswith(LORA_B):
             return shape[0] == own[0]
         if name.endswith(LORA_A) or name.startswith("classifier."):
