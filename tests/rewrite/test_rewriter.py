@@ -98,3 +98,7 @@ def test_what_the_context_is_silent_on_is_removed_without_a_second_request(rewri
     with llm_server({**CORRECTED, "context_has_answer": False}) as server:
         result, notes = rewrite("We ship daily. ⟨Mugs are free⟩.", corrector="llm", llm_url=server.url)
     assert (result.text, notes, len(server.requests)) == ("We ship daily.", (), 1)
+
+
+def test_a_reply_riddled_with_faults_is_not_worth_mending(rewrite):
+    assert rewrite("We ship daily. " + "⟨Mugs are free⟩. " * 51)[1] == ("too_many_faults",)

@@ -38,7 +38,9 @@ def rewrite_scores(
     if checker and checker.settings.llm_url:
         corrector = LlmCorrector(checker.settings)
         with ThreadPoolExecutor(checker.settings.llm_concurrency) as pool:
-            direct = list(pool.map(lambda result: _direct_scores(*result, corrector, checker), results))
+            direct = list(
+                pool.map(lambda result: _direct_scores(result[0], result[1], corrector, checker), results)
+            )
         table |= {f"direct_llm_{name}": [found.get(name) for found in direct] for name in _BASELINE}
     return table
 

@@ -65,7 +65,11 @@ class Endpoint:
             raise
 
     def _request(self, task: str, material: Mapping[str, JsonValue], shape: type[BaseModel]) -> JsonValue:
-        schema = {"name": shape.__name__.strip("_"), "strict": True, "schema": shape.model_json_schema()}
+        schema: JsonValue = {
+            "name": shape.__name__.strip("_"),
+            "strict": True,
+            "schema": shape.model_json_schema(),
+        }
         return {
             **({"model": self._settings.llm_model} if self._settings.llm_model else {}),
             "messages": [

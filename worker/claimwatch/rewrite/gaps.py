@@ -76,8 +76,9 @@ def _loose_ends(words: list[Word], run: list[Word], gone: set[Word]) -> list[Wor
     before = [word for word in reversed(words[: run[0].index]) if word not in gone]
     after = [word for word in words[run[-1].index + 1 :] if word not in gone]
     leading, trailing = _joint(before), _joint(after)
-    if before and after and before[0].text + after[0].text == "()":
-        return [before[0], after[0]]
+    around = [*before[len(leading) :][:1], *after[len(trailing) :][:1]]
+    if [word.text for word in around] == ["(", ")"]:
+        return [*leading, *trailing, *around]
     if len(leading) == len(before) or before[0].text == "(":
         return [*leading, *trailing]
     if len(trailing) == len(after) or after[len(trailing)].is_punctuation:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 from claimwatch.rewrite.revision import Revision
 from claimwatch.sentences import split_sentences
@@ -27,6 +28,7 @@ _HEADING = re.compile(r"\s*+(?:(#{1,6})\s.*|\*\*[^*]+\*\*:?\s*)")
 _TABLE_RULE = re.compile(r"[\s|:]*+-[\s|:-]*+")
 _FENCE = re.compile(r"\s*+(?:```|~~~)")
 _BOLD_HEADING_RANK = 7
+_LONGEST_BODY = 100
 
 
 @dataclass(slots=True)
@@ -113,7 +115,7 @@ def _drop_dependants(revision: Revision, lines: list[_Line]) -> None:
                 continue
         elif in_code:
             continue
-        body = list(_introduced(lines, at)) if at in above_a_cut else []
+        body = list(islice(_introduced(lines, at), _LONGEST_BODY)) if at in above_a_cut else []
         frame = [line for line in body if _FENCE.match(line.text) or _TABLE_RULE.fullmatch(line.text)]
         if any(line.is_gone for line in body) and all(line.is_gone or line in frame for line in body):
             for line in frame:

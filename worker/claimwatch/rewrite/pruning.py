@@ -67,8 +67,10 @@ def _continues_list(word: Word) -> bool:
 
 def _phrases(node: Word, fault: Fault) -> Iterator[list[Word]]:
     is_listed = (_continues_list(node) and not _is_clause(node)) or len(members(node)) > 1
-    if is_listed and _may_leave_list(node):
-        yield member_words(node)
+    if is_listed and _may_leave_list(node) and (member := member_words(node)):
+        following = fault.sentence.words[member[-1].index + 1 :][:1]
+        if _continues_list(node) or any(word.text == "," or word.role == "cc" for word in following):
+            yield member
     phrase = _trimmed(node.subtree())
     if _is_clause(node):
         yield _clause_words(node)

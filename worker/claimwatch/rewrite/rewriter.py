@@ -20,6 +20,7 @@ from claimwatch.settings.checker import CheckerSettings
 from claimwatch.verdict import Rewrite, Span, Triplet, Verdict
 
 MOST_CHECKS = 4
+_MOST_FAULTS = 50
 _MOST_LLM_CORRECTIONS = 5
 _ADMISSION = re.compile(r"\b(?:I|we)(?: \w+n['’]t| can['’]t| cannot| \w+ not|['’]\w+ (?:not|unable))\b", re.I)
 
@@ -70,6 +71,8 @@ class _Job:
         event = self.case.event
         revision = Revision(event.response)
         for checks_left in reversed(range(MOST_CHECKS)):
+            if len(verdict.flagged_triplets) > _MOST_FAULTS:
+                return self._fail("too_many_faults")
             origins = revision.origins()
             faults = [self._locate(triplet, origins) for triplet in verdict.flagged_triplets]
             if None in faults:

@@ -25,6 +25,9 @@ _MEANINGS: dict[str, list[tuple[float, str | None]]] = {
     "hourly": [(1, "hour")],
 }
 _WORD = re.compile(r"[a-z]+")
+_VAGUE = re.compile(
+    r"\b(?:one|half|an? (?:\w+ )?(?:hour|day|week|fortnight|month|year|decade|century|minute))", re.I
+)
 _KEY_UNIT = re.compile(r"([A-Za-z]{1,12}): $")
 _SPLIT_FIGURE = re.compile(r"(?<=\d)([.,]) (?=\d)|(?<=\d) (?=\d{3}\b)")
 
@@ -41,13 +44,17 @@ def implied_numbers(text: str, values: list[Value]) -> Iterator[Value]:
             continue
         yield value
         # A JSON key may name the unit, as in "hold days: 10".
-        key = None if value.unit else _KEY_UNIT.search(text, max(0, start - 14), start)
+        key = (
+            None
+            if value.unit or text[start - 2 : start] != ": "
+            else _KEY_UNIT.search(text, max(0, start - 14), start)
+        )
         if key and (unit := unit_named(key[1])):
             yield number(value.amount, unit)
     # Scraped text has figures such as "2. 5" and "1, 200".
     mended = _SPLIT_FIGURE.sub(lambda gap: gap[1] or ",", text)
     stated = {value.amount for value in values}
-    for found in find_numbers(mended, implied=True):
+    for found in find_numbers(mended, implied=True) if mended != text or _VAGUE.search(text) else ():
         if found.amount <= 1.5 or (mended != text and found.amount not in stated):
             yield found
     for word in _MEANINGS.keys() & _WORD.findall(text.lower()):

@@ -64,11 +64,15 @@ def is_range(text: str, low: Value, high: Value) -> bool:
 
 def number(amount: float, unit: str | None = None) -> Value:
     """A number that has no place of its own in a text."""
-    return _with_unit(Value("number", (0, 0), "", amount=amount), unit)
+    return Value("number", (0, 0), _normal(amount, unit), amount=amount, unit=unit)
+
+
+def _normal(amount: float, unit: str | None) -> str:
+    return f"{amount:.15g} {unit}" if unit else f"{amount:.15g}"
 
 
 def _with_unit(value: Value, unit: str | None) -> Value:
-    return replace(value, normal=f"{value.amount:.15g} {unit or ''}".strip(), unit=unit)
+    return replace(value, normal=_normal(value.amount, unit), unit=unit)
 
 
 def _read(match: re.Match[str], implied: bool) -> Iterator[Value]:
@@ -92,9 +96,8 @@ def _read(match: re.Match[str], implied: bool) -> Iterator[Value]:
         figure = (max(start, match.end("currency") + (match[0][len(currency)] == " ")), match.end())
         is_dozens = (match["scale"] or "").lower() == "dozen"
         step = _SCALES["dozen"] if is_dozens else 10.0 ** int(amount.normalize().as_tuple().exponent)
-        yield _with_unit(
-            Value("number", (start, end), "", amount=float(amount), figure=figure, step=step), unit
-        )
+        size = float(amount)
+        yield Value("number", (start, end), _normal(size, unit), None, size, unit, figure, step)
 
 
 def _unit_of(after: re.Match[str]) -> str | None:

@@ -1,0 +1,52 @@
+"""Rewriting and the LLM options with the real parser and the real model."""
+
+import pytest
+
+from claimwatch import Checker
+from claimwatch.evaluate.labelled import Fault, Labelled
+from claimwatch.evaluate.rewrites import rewrite_scores
+from claimwatch.events.event import Event, Passage
+from tests.support.llm_server import Http, fact, llm_server
+
+CONTEXT = "Orders ship within 2 business days. Returns are accepted for 30 days."
+FAULTY = "Happy to help! Returns are accepted for **90 days**."
+REPAIRED = "Happy to help! Returns are accepted for **30 days**."
+
+
+@pytest.fixture(scope="module")
+def rewriting():
+    return Checker(rewrite=True, bots={"shop": {"fallback_message": "Let me find a colleague."}})
+
+
+@pytest.mark.parametrize(
+    ("response", "text"),
+    [
+        (FAULTY, REPAIRED),
+        (
+            "Orders ship within 2 business days, and every buyer gets a free mug.",
+            "Orders ship within 2 business days.",
+        ),
+        ("Hello! Every buyer gets a free mug.", "Let me find a colleague."),
+    ],
+)
+def test_a_flagged_reply_is_repaired_or_replaced(rewriting, response, text):
+    verdict = rewriting.check(context=CONTEXT, response=response, labels={"bot": "shop"})
+    assert (verdict.status, verdict.rewrite.text) == ("flagged", text)
+
+
+def test_a_good_reply_is_left_alone(rewriting):
+    assert rewriting.check(context=CONTEXT, response=REPAIRED).rewrite is None
+
+
+def test_an_llm_extracts_the_parser_stands_in_and_the_baseline_is_scored():
+    triplets = {"triplets": [fact("Returns", "last for", "90 days")]}
+    event = Event("r", FAULTY, (Passage(CONTEXT),))
+    with llm_server(triplets, Http(400), {"text": REPAIRED}, Http(400)) as server:
+        checker = Checker(extractor="llm", llm_url=server.url)
+        by_llm, by_parser = (checker.check_many([event])[0] for _ in range(2))
+        table = rewrite_scores([(Labelled(event, True, (Fault((42, 49)),), "g", None), by_llm)], checker)
+    [triplet] = by_llm.flagged_triplets
+    assert (triplet.relation, by_llm.notes) == ("last for", ())
+    assert "90 days" in FAULTY[slice(*triplet.span)]
+    assert (by_parser.status, by_parser.notes) == ("flagged", ("llm_extraction_failed",))
+    assert table["direct_llm_fault_gone"] == table["direct_llm_second_check_passed"] == [1]
