@@ -43,7 +43,7 @@ class Checkpoint:
             self._file: Any = safe_open(self._path, "numpy")
         except (OSError, SafetensorError) as error:
             raise ModelError(f"cannot read {self._path}: {error}; replace the file") from None
-        self._names = set(self._file.keys())
+        self._names = set[str](self._file.keys())  # type: ignore[no-untyped-call, unused-ignore]
         self._changes = adapter.tensors if adapter else {}
         for name, change in self._changes.items():
             if not self._fits(name, change.shape):
