@@ -22,6 +22,10 @@ def verdicts(*filters: str, by: str = "") -> str:
     return rate("claimwatch_verdicts_total", CHOSEN, *filters, by=by)
 
 
+def flag_rate(by: str) -> str:
+    return verdicts('status="flagged"', by=by) + " / " + verdicts(CHECKED, by=by)
+
+
 def quantile(share: float, histogram: str, *filters: str, by: str = "") -> str:
     return f"histogram_quantile({share}, {rate(f'{histogram}_bucket', *filters, by=f'le,{by}'.strip(','))})"
 
@@ -60,26 +64,24 @@ def label_choice(label: str, among: str) -> dashboard.QueryVariable:
 
 
 def reply_quality() -> dashboard.Dashboard:
-    flagged, blocked, unchecked = 'status="flagged"', 'action="block"', 'status="unchecked"'
+    blocked, unchecked = 'action="block"', 'status="unchecked"'
     faults = rate("claimwatch_triplets_total", CHOSEN, 'label!="supported"', by="label")
     panels = [
         chart(
             "Flag rate by bot",
             "Flagged replies, as a share of those whose claims were checked.",
             "percentunit",
-            {"{{bot}}": f"{verdicts(flagged, by='bot')} / {verdicts(CHECKED, by='bot')}"},
+            {"{{bot}}": flag_rate("bot")},
         ),
         chart(
             "Flag rate by version",
             "The same, for each version of each bot.",
             "percentunit",
-            {
-                "{{bot}} {{version}}": f"{verdicts(flagged, by='bot,version')} / {verdicts(CHECKED, by='bot,version')}"
-            },
+            {"{{bot}} {{version}}": flag_rate("bot,version")},
         ),
         chart(
             "Contradicted against unsupported",
-            "Shares of all triplets. Contradicted points at the bot; unsupported may be a gap in the documents.",
+            "Of all triplets. Contradicted points at the bot; unsupported may be a gap in the documents.",
             "percentunit",
             {"{{label}}": f"{faults} / scalar({rate('claimwatch_triplets_total', CHOSEN)})"},
         ),

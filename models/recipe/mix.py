@@ -1,6 +1,6 @@
 """Writes the verifier's training and calibration files.
 
-    python models/recipe/mix.py PUBLIC_FOLDER SPACY_PIPELINE OUTPUT_FOLDER
+    python models/recipe/mix.py PUBLIC_FOLDER OUTPUT_FOLDER
 
 PUBLIC_FOLDER holds the labelled public sets that models/README.md lists, one JSON Lines file each.
 """
@@ -14,11 +14,32 @@ from pathlib import Path
 from zlib import crc32
 
 import spacy
-from scenarios import Row, natural_rows, stray_row, training_rows
+from scenarios import Row, natural_rows, obligation_rows, stray_row, training_rows
+from spacy.tokens import Doc
 from splices import spliced_row
+
+from claimwatch.extract.pipeline import locate_pipeline
+from claimwatch.settings.extraction import ExtractionSettings
+
+Counts = dict[str, tuple[int, int]]
+"""How many faulty and sound replies to draw from each public set."""
 
 SEED = 7
 CALIBRATION_SHARE = 0.12
+PUBLIC_SETS = ("ragtruth", "refchecker", "wice", "q2", "begin", "dialfact")
+FIRST_STAGE: Counts = {
+    "ragtruth": (330, 270),
+    "refchecker": (45, 70),
+    "wice": (20, 15),
+    "dialogue": (110, 110),
+}
+SECOND_STAGE: Counts = {
+    "ragtruth": (200, 240),
+    "refchecker": (40, 70),
+    "wice": (15, 15),
+    "dialogue": (50, 50),
+}
+SECOND_STAGE_ONLY = "helpdesk"
 SCENARIOS = Path(__file__).parent.parent / "data"
 # BEGIN and Q2 call opinions and small talk unsupported. We don't, so such rows are left out.
 _SMALL_TALK = re.compile(r"\b(i|me|my|we|you|your|love|great|cool|wow|sure|lol|haha)\b|[?!]", re.IGNORECASE)
@@ -46,57 +67,73 @@ def lower_at_times(row: Row, rng: random.Random) -> Row:
     return {**row, "context": context, "response": row["response"].lower()}
 
 
-def own_rows(scenarios: list[Row], rng: random.Random) -> Iterator[Row]:
+def own_rows(scenarios: list[Row], strays: int, rng: random.Random) -> Iterator[Row]:
     for scenario in scenarios:
         yield from training_rows(scenario, scenarios, rng)
-    for _ in range(25):
+    for _ in range(strays):
         one, other = rng.sample(scenarios, 2)
         yield stray_row(one, other, rng)
 
 
-def public_rows(sets: dict[str, list[Row]], rng: random.Random) -> Iterator[Row]:
-    yield from some(sets["ragtruth"], "hallucinated", 330, rng) + some(sets["ragtruth"], "grounded", 270, rng)
-    short = [row for row in sets["refchecker"] if len(str(row["context"])) < 1500]
-    yield from some(short, "hallucinated", 45, rng) + some(short, "grounded", 70, rng)
-    yield from some(sets["wice"], "hallucinated", 20, rng) + some(sets["wice"], "grounded", 15, rng)
-    dialogue = [
-        {**row, "question": None}
-        for row in sets["q2"] + sets["begin"] + sets["dialfact"]
-        if not _SMALL_TALK.search(row["response"]) and len(str(row["context"])) < 400
-    ]
-    yield from some(dialogue, "hallucinated", 110, rng) + some(dialogue, "grounded", 110, rng)
+def public_rows(sets: dict[str, list[Row]], counts: Counts, rng: random.Random) -> Iterator[Row]:
+    for name, (faulty, sound) in counts.items():
+        yield from some(sets[name], "hallucinated", faulty, rng) + some(sets[name], "grounded", sound, rng)
 
 
-def news_rows(articles: dict[str, str], pipeline: str, rng: random.Random) -> Iterator[Row]:
-    parse = spacy.load(pipeline)
-    docs = [(group, parse(text)) for group, text in articles.items()]
-    for _ in range(400):
+def news_rows(docs: list[tuple[str, Doc]], attempts: int, rng: random.Random) -> Iterator[Row]:
+    for _ in range(attempts):
         group, doc = rng.choices(docs, weights=[min(len(doc), 700) for _, doc in docs])[0]
         if row := spliced_row(doc, group, rng):
             yield row
 
 
-def main(public: Path, pipeline: str, output: Path) -> None:
-    rng = random.Random(SEED)
-    scenarios = [scenario for path in sorted(SCENARIOS.glob("*.jsonl")) for scenario in read(path)]
-    names = ("ragtruth", "refchecker", "wice", "q2", "begin", "dialfact")
-    sets = {name: read(public / f"{name}.jsonl") for name in names}
-    kept = {name: [row for row in rows if not held_out(row["group"])] for name, rows in sets.items()}
-    own = [scenario for scenario in scenarios if not held_out(scenario["id"])]
-    articles = {row["group"]: row["context"] for row in kept["ragtruth"] if row["task"] == "Summary"}
-    articles |= {
-        s["id"]: s["context"] for s in own if isinstance(s["context"], str) and not s["turns"][0]["q"]
-    }
+def write(path: Path, rows: list[Row], rng: random.Random) -> None:
+    path.write_text("".join(json.dumps(lower_at_times(row, rng)) + "\n" for row in rows), encoding="utf-8")
+    print(f"{path}: {len(rows)} replies")
 
-    training = [*own_rows(own, rng), *public_rows(kept, rng), *news_rows(articles, pipeline, rng)]
-    calibration = [row for s in scenarios if held_out(s["id"]) for row in natural_rows(s, rng)]
-    calibration += [row for name in names[:2] for row in sets[name] if held_out(row["group"])]
+
+def usable(sets: dict[str, list[Row]]) -> dict[str, list[Row]]:
+    """The public rows that training may draw on."""
+    kept = {name: [row for row in rows if not held_out(row["group"])] for name, rows in sets.items()}
+    kept["refchecker"] = [row for row in kept["refchecker"] if len(str(row["context"])) < 1500]
+    kept["dialogue"] = [
+        {**row, "question": None}
+        for row in kept["q2"] + kept["begin"] + kept["dialfact"]
+        if not _SMALL_TALK.search(row["response"]) and len(str(row["context"])) < 400
+    ]
+    return kept
+
+
+def main(public: Path, output: Path) -> None:
+    rng = random.Random(SEED)
     output.mkdir(parents=True, exist_ok=True)
-    for name, rows in (("training", training), ("calibration", calibration)):
-        lines = (json.dumps(lower_at_times(row, rng)) + "\n" for row in rows)
-        (output / f"{name}.jsonl").write_text("".join(lines), encoding="utf-8")
-        print(f"{name}: {len(rows)} replies")
+    sets = {name: read(public / f"{name}.jsonl") for name in PUBLIC_SETS}
+    scenarios = [scenario for path in sorted(SCENARIOS.glob("*.jsonl")) for scenario in read(path)]
+    early = [scenario for scenario in scenarios if not scenario["id"].startswith(SECOND_STAGE_ONLY)]
+    late = [scenario for scenario in scenarios if scenario["id"].startswith(SECOND_STAGE_ONLY)]
+    kept, own = usable(sets), [scenario for scenario in early if not held_out(scenario["id"])]
+    news = [s for s in own if isinstance(s["context"], str) and not s["turns"][0]["q"]]
+    articles = {row["group"]: row["context"] for row in kept["ragtruth"] if row["task"] == "Summary"}
+    articles |= {scenario["id"]: scenario["context"] for scenario in news}
+    parse = spacy.load(locate_pipeline(ExtractionSettings.load()))
+    docs = [(group, parse(text)) for group, text in articles.items()]
+
+    first = [*own_rows(own, 25, rng), *public_rows(kept, FIRST_STAGE, rng), *news_rows(docs, 400, rng)]
+    calibration = [row for s in early if held_out(s["id"]) for row in natural_rows(s, rng)]
+    write(output / "first.jsonl", first, rng)
+
+    seen = {row["id"] for row in first}
+    unseen = {name: [row for row in rows if row["id"] not in seen] for name, rows in kept.items()}
+    again = [s for s in late if not held_out(s["id"])] + rng.sample(own, 110) + news
+    second = [*own_rows(again, 10, rng), *public_rows(unseen, SECOND_STAGE, rng), *news_rows(docs, 300, rng)]
+    second += some([row for row in kept["ragtruth"] if row["id"] in seen], "hallucinated", 70, rng)
+    second += [row for scenario in own for row in obligation_rows(scenario, rng)]
+    write(output / "second.jsonl", second, rng)
+
+    calibration += [row for s in late if held_out(s["id"]) for row in natural_rows(s, rng)]
+    calibration += [row for name in PUBLIC_SETS[:2] for row in sets[name] if held_out(row["group"])]
+    write(output / "calibration.jsonl", calibration, rng)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

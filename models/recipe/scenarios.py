@@ -9,6 +9,7 @@ Row = dict[str, Any]
 
 _SLOT = re.compile(r"\{\{(.*?)\}\}", re.DOTALL)
 _LABELS = {"c": "contradicted", "u": "unsupported"}
+_OBLIGATION = re.compile(r"\b(must|may|optional|required|compulsory|mandatory|ha(ve|s) to|need to|needn't)\b")
 _LEANS_ON_QUESTION = re.compile(r"\W*(yes|no|not|nope|yep|unfortunately|i'm afraid|correct)\b", re.IGNORECASE)
 
 
@@ -79,6 +80,22 @@ def training_rows(scenario: Row, others: list[Row], rng: random.Random) -> Itera
         context = _vary(scenario["context"], others, rng)
         task = "support" if question else "news"
         yield labelled(scenario["id"], scenario["id"], task, context, question, text.rstrip(), marks)
+
+
+def obligation_rows(scenario: Row, rng: random.Random) -> Iterator[Row]:
+    """Replies that turn on may against must: one small word, which a model learns to read last."""
+    for turn in scenario["turns"]:
+        slots = [
+            slot for slot in _SLOT.finditer(turn["r"]) if _OBLIGATION.search(slot[1]) and len(slot[1]) < 70
+        ]
+        if slots and rng.random() < 0.7:
+            slot = rng.choice(slots)
+            before, after = (
+                _SLOT.sub(lambda s: s[1].split("|")[0], part)
+                for part in (turn["r"][: slot.start()], turn["r"][slot.end() :])
+            )
+            reply = render(before + slot[0] + after, int(rng.random() < 0.65), rng)
+            yield labelled(scenario["id"], scenario["id"], "support", scenario["context"], turn["q"], *reply)
 
 
 def stray_row(scenario: Row, other: Row, rng: random.Random) -> Row:

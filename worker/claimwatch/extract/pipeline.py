@@ -29,7 +29,7 @@ def load_pipeline(settings: ExtractionSettings) -> "Language":
     """The tagger and parser that the settings name, or a `ModelError`."""
     import spacy  # Slow to import, and only an `Extractor` needs it.
 
-    source = _locate(settings)
+    source = locate_pipeline(settings)
     try:
         pipeline = spacy.load(source, exclude=_UNUSED)
     except Exception as error:  # A damaged pipeline fails in whichever library reads the damaged file.
@@ -42,7 +42,7 @@ def load_pipeline(settings: ExtractionSettings) -> "Language":
     return pipeline
 
 
-def _locate(settings: ExtractionSettings) -> str | Path:
+def locate_pipeline(settings: ExtractionSettings) -> str | Path:
     from spacy.util import is_package
 
     name = settings.spacy_model

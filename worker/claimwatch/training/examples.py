@@ -55,7 +55,7 @@ def make_examples(
 
 
 def _mark(statement: Statement, faults: tuple[Fault, ...]) -> list[int]:
-    """A target for each character. Only those that a claim answers for are ever scored, so only they count."""
+    """A target for each character. Only those that a claim answers for are scored, so only they count."""
     marks = [IGNORED] * len(statement.text)
     for claim in statement.claims:
         for place in (place for start, end in claim.focus for place in range(start, end)):

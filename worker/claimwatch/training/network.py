@@ -57,8 +57,8 @@ class Network:
         self._depth: int = config["num_hidden_layers"]
         self._heads: int = config["num_attention_heads"]
         self._buckets: int = config["position_buckets"]
-        self._reach: int = config["max_position_embeddings"]
-        self._epsilon: float = config["layer_norm_eps"]
+        self._reach: int = config.get("max_position_embeddings", 512)
+        self._epsilon: float = config.get("layer_norm_eps", 1e-7)
         self._dtype = dtype
         self._base = {name: w.to(dtype) for name, w in load_file(folder / "model.safetensors").items()}
         relative = self._base["deberta.encoder.rel_embeddings.weight"]

@@ -1,0 +1,99 @@
+"""Training, on a tiny random DeBERTa."""
+
+import json
+
+import numpy as np
+import pytest
+
+from claimwatch.errors import UsageError
+from claimwatch.evaluate.labelled import read_labelled
+from claimwatch.extract import Extractor
+from claimwatch.nli import Pair, load_model
+from claimwatch.nli.adapter import read_adapter
+from claimwatch.nli.tokens import PairTokenizer
+from claimwatch.settings.input import InputSettings
+from claimwatch.settings.training import TrainingSettings
+from claimwatch.training.examples import IGNORED, SUPPORTED, make_examples
+from tests.nli.tiny import write_deberta
+
+torch = pytest.importorskip("torch", reason="training needs the extra `train`")
+
+CONTEXT = "Returns are accepted for 30 days."
+SOUND = {"context": CONTEXT, "response": CONTEXT, "label": "grounded"}
+FAULTY = {
+    "context": CONTEXT,
+    "response": "Hello! Returns are accepted for **90** days.",
+    "label": "hallucinated",
+    "spans": [[34, 36]],
+    "span_details": [{"start": 34, "end": 36, "label": "contradicted"}],
+}
+
+
+@pytest.fixture
+def weights(tmp_path):
+    return write_deberta(tmp_path / "tiny")
+
+
+def labelled(folder, *rows):
+    path = folder / "rows.jsonl"
+    path.write_text("".join(json.dumps({"id": str(n), **row}) + "\n" for n, row in enumerate(rows)))
+    return list(read_labelled([path], InputSettings()))
+
+
+def run(weights, output, rows=(SOUND, FAULTY), report=lambda *_: None, **settings):
+    from claimwatch.training.run import train
+
+    defaults = {"initial_model": str(weights), "epochs": 150, "learning_rate": 0.03, "rank": 4}
+    train(labelled(output.parent, *rows), output, TrainingSettings(**defaults | settings), report)
+    return read_adapter(output).tensors
+
+
+def test_targets_follow_the_span_through_markdown(weights, tmp_path):
+    tokenizer = PairTokenizer(weights)
+    [row] = labelled(tmp_path, FAULTY)
+    [example] = make_examples(row, Extractor(), tokenizer, 512)
+    statement = "Returns are accepted for 90 days."
+    encoded = tokenizer.encode(Pair(CONTEXT, statement))
+    assert example.ids == encoded.ids
+    marked = zip(encoded.offsets, example.targets, strict=True)
+    assert "".join(statement[slice(*span)] for span, y in marked if y not in (SUPPORTED, IGNORED)) == "90"
+
+
+def test_the_served_model_is_the_trained_one_and_has_learnt_the_fault(weights, tmp_path):
+    from claimwatch.training.network import Network
+
+    adapter = tmp_path / "ours.safetensors"
+    network = Network(weights, [0, 1, 2], 4, 2, torch.float32)
+    network.start_from(run(weights, adapter))
+    served = load_model(
+        TrainingSettings(model=str(adapter), base_weights=weights, precision="fp32", cache_dir=tmp_path)
+    )
+    sound, faulty = served.read([Pair(CONTEXT, CONTEXT), Pair(CONTEXT, CONTEXT.replace("30", "90"))])
+    assert sound.probabilities[:, 2].max() < 0.5 < faulty.probabilities[:, 2].max()
+
+    long = Pair(CONTEXT * 12, "You have 90 days to return it.")
+    encoded = PairTokenizer(weights).encode(long)
+    logits = network.logits(torch.tensor(encoded.ids), slice(encoded.rows.start, encoded.rows.stop))
+    np.testing.assert_allclose(served.read([long])[0].probabilities, logits.detach().softmax(1), atol=1e-3)
+
+
+def test_an_interrupted_run_resumes_to_the_same_adapter(weights, tmp_path):
+    def interrupt(step, *_):
+        if step == 22:
+            raise KeyboardInterrupt
+
+    whole = run(weights, tmp_path / "whole.safetensors", epochs=75)
+    with pytest.raises(KeyboardInterrupt):
+        run(weights, tmp_path / "parts.safetensors", report=interrupt, epochs=75)
+    steps = []
+    resumed = run(
+        weights, tmp_path / "parts.safetensors", report=lambda step, *_: steps.append(step), epochs=75
+    )
+    assert steps[0] == 21
+    assert all(np.array_equal(whole[name], resumed[name]) for name in whole)
+    assert not list(tmp_path.glob("*.checkpoint"))
+
+
+def test_one_class_is_refused(weights, tmp_path):
+    with pytest.raises(UsageError, match="both grounded and hallucinated"):
+        run(weights, tmp_path / "ours.safetensors", rows=[SOUND])
