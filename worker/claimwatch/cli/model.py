@@ -11,7 +11,7 @@ from claimwatch.cli.options import with_settings
 from claimwatch.errors import UsageError
 from claimwatch.settings.cache import CacheSettings
 from claimwatch.settings.extraction import ExtractionSettings
-from claimwatch.settings.model import ModelSettings
+from claimwatch.settings.model import ModelSettings, Precision
 
 if TYPE_CHECKING:
     from claimwatch.nli.manifest import Manifest
@@ -43,6 +43,7 @@ def build(
         raise UsageError(f"{settings.model} is a built model already; give --model the name or the weights")
     if output and output.exists() and (output.is_file() or any(output.iterdir())):
         raise UsageError(f"{output} is not an empty folder; give --output a new one")
+    precision: Precision
     if settings.device == "cuda" and settings.precision != "int8":
         precision = "fp16" if settings.precision == "auto" else settings.precision
     else:

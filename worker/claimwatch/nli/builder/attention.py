@@ -43,7 +43,7 @@ def position_rows(buckets: int, longest: int, max_tokens: int) -> NDArray[np.int
     far = np.maximum(np.abs(distance), near)
     shared = np.ceil(np.log(far / near) / math.log((longest - 1) / near) * (near - 1)) + near
     bucket = np.where(np.abs(distance) <= near, distance, shared * np.sign(distance))
-    return np.clip(bucket + buckets, 0, 2 * buckets - 1).astype(np.int32)
+    return np.array(np.clip(bucket + buckets, 0, 2 * buckets - 1), np.int32)
 
 
 def measure_distances(graph: Graph, ids: str, mask: str | None, rows: NDArray[np.int32]) -> Distances:
