@@ -59,6 +59,7 @@ def test_a_value_is_not_guessed(rewrite, context):
         ("The plan costs $5 ⟨(billed in Bitcoin)⟩.", "The plan costs $5."),
         ("We ship daily, and ⟨you get a free mug⟩.", "We ship daily."),
         ("⟨You get a free mug⟩, but we don't ship abroad.", "We don't ship abroad."),
+        ("Orders ship within 2 days, and ⟨every buyer gets a mug⟩.", "Orders ship within 2 days."),
         ("We accept cash, cards and ⟨cheques⟩.", "We accept cash and cards."),
         ("We accept cash, cards, and ⟨cheques⟩.", "We accept cash and cards."),
         ("We accept cash, ⟨cards⟩ and cheques.", "We accept cash and cheques."),

@@ -11,6 +11,8 @@ Dropped = frozenset[Word]
 _SUBJECTS = ("nsubj", "nsubjpass", "csubj", "expl")
 _AUXILIARIES = ("aux", "auxpass", "neg")
 _COMPLEMENTS = ("dobj", "attr", "acomp", "oprd", "xcomp", "ccomp", "prep", "agent", "npadvmod", "advmod")
+_CLAUSE_OPENERS = ("and", "but", "so", "plus", "because", "though", "as", "provided", "unless", "if")
+_SHORTEST_CLAUSE = 3
 _ASIDE_MARKS = frozenset(",(;:—–")
 _LIMIT = re.compile(
     r"(?:if|unless|when|once|until|provid(?:ed|ing)|except|within|before|after|from|over|under|up|only"
@@ -26,16 +28,27 @@ def prunings(fault: Fault) -> Iterator[Dropped]:
     """Ever larger phrases that hold all of the doubted words, short of the whole sentence."""
     words = fault.sentence.words
     wanted = {word for word in fault.sentence.words_at(fault.doubted) if not _is_glue(word)}
-    node = min(wanted, key=lambda word: (_depth(word), word.index), default=None)
-    seen: set[Dropped] = set()
-    while node:
-        for phrase in _phrases(node, fault):
-            dropped = frozenset(phrase)
-            rest = [word for word in words if word not in dropped and not word.is_punctuation]
-            if wanted <= dropped and dropped not in seen and len(rest) > 1 and _is_unbroken(dropped, words):
-                seen.add(dropped)
-                yield dropped
-        node = node.head
+    if not wanted:
+        return
+    top = min(wanted, key=lambda word: (len(_ancestry(word)), word.index))
+    phrases = [phrase for node in _ancestry(top) for phrase in _phrases(node, fault)]
+    tail = _tail(fault, min(word.index for word in wanted))
+    for dropped in dict.fromkeys(map(frozenset, [*phrases, tail])):
+        rest = [word for word in words if word not in dropped and not word.is_punctuation]
+        if wanted <= dropped and len(rest) > 1 and _is_unbroken(dropped, words):
+            yield dropped
+
+
+def _tail(fault: Fault, index: int) -> list[Word]:
+    """The last clause, told by its comma and conjunction: the parser misreads many a terse sentence."""
+    words = fault.sentence.words
+    comma = max((word.index for word in words[:index] if word.text in (",", ";")), default=0)
+    opening, tail = " ".join(word.lower for word in words[:2]), _trimmed(words[comma + 1 :])
+    if comma < _SHORTEST_CLAUSE or not tail or _LIMIT.match(opening) or words[0].tag in ("IN", "TO"):
+        return []
+    is_joined = words[comma].text == ";" or words[comma + 1].lower in _CLAUSE_OPENERS
+    has_subject = any(word.role in _SUBJECTS for word in tail)
+    return tail if is_joined and has_subject and not _is_true_limit(tail, fault) else []
 
 
 def members(first: Word) -> list[Word]:
@@ -175,8 +188,8 @@ def _is_glue(word: Word) -> bool:
     return word.is_punctuation or word.role == "cc"
 
 
-def _depth(word: Word) -> int:
-    depth = 0
-    while word.head:
-        word, depth = word.head, depth + 1
-    return depth
+def _ancestry(word: Word) -> list[Word]:
+    line = [word]
+    while head := line[-1].head:
+        line.append(head)
+    return line
