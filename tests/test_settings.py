@@ -49,3 +49,9 @@ def test_a_bad_flag_is_one_line_and_status_2():
     [line] = result.stderr.splitlines()
     assert result.returncode == 2
     assert "--http-port (CLAIMWATCH_HTTP_PORT)" in line
+
+
+def test_the_fast_profile_sets_only_what_the_user_did_not():
+    fast = CheckerSettings.load(profile="fast", second_looks=2)
+    assert fast.evidence_tokens < CheckerSettings.load().evidence_tokens
+    assert fast.second_looks == 2

@@ -125,3 +125,9 @@ def test_a_bad_calibration_is_named(tmp_path, text):
     (tmp_path / "bad.json").write_text(text)
     with pytest.raises(ClaimwatchError, match=r"cannot use the calibration .*bad\.json"):
         Calibration.load(tmp_path / "bad.json")
+
+
+@pytest.mark.parametrize(("lines", "notes"), [(2, ()), (6, ("code_not_checked",))])
+def test_a_program_is_not_skipped_in_silence(checker, lines, notes):
+    reply = "Shipping is free.\n```python\n" + "total += 1\n" * lines + "```"
+    assert checker.check(context=POLICY, response=reply).notes == notes

@@ -11,7 +11,7 @@ from typing import Any
 from claimwatch.events import from_mapping
 from claimwatch.events.event import Event
 from claimwatch.evidence import Index
-from claimwatch.extract import Extractor, extract_clauses, statements_from_triplets
+from claimwatch.extract import Extractor, extract_clauses, holds_a_program, statements_from_triplets
 from claimwatch.extract.statement import Statement
 from claimwatch.judge.calibration import PLAIN, Calibration, bundled_calibration
 from claimwatch.judge.policy import checked_verdict, policy_for, unchecked_verdict
@@ -25,6 +25,7 @@ from claimwatch.ordered import map_in_order
 from claimwatch.rewrite import Rewriter
 from claimwatch.settings.checker import CheckerSettings
 from claimwatch.verdict import Triplet, Verdict
+from claimwatch.verify.finding import Finding
 from claimwatch.verify.inquiry import Inquiry, run_together
 from claimwatch.verify.verifier import Verifier
 from claimwatch.verify.windows import index_event
@@ -145,7 +146,8 @@ class Checker:
         return [verdicts[place] for place in range(len(cases))]
 
     def _examine(self, case: _Case) -> Inquiry[Verdict]:
-        event, notes = case.event, case.notes
+        event = case.event
+        notes = [*case.notes, *(["code_not_checked"] if holds_a_program(event.response) else [])]
         reader = case.reader or self._english
         triplets: list[Triplet] = []
         reason = None
@@ -155,26 +157,24 @@ class Checker:
             with self._stage("evidence"):
                 index = index_event(event, reader.model.count_tokens)
             if index.has_unread(()):
-                triplets, notes = yield from self._triplets(case, reader, index)
+                findings = yield from Verifier(reader.model, index, self.settings).verify(case.statements)
+                triplets = self._judge(findings, index, reader)
+                if any(map(index.has_unread, {finding.snippets for finding in findings})):
+                    notes.append("context_excerpted")
             else:
                 reason = "no_context"
         if invented := check_tool_calls(event):
             triplets += invented
-            notes += (reason,) if reason else ()
+            notes += [reason] if reason else []
         elif reason:
             return unchecked_verdict(event, reason, self.settings)
         return checked_verdict(event, triplets, self.settings, reader.calibration, reader.model.name, notes)
 
-    def _triplets(
-        self, case: _Case, reader: _Reader, index: Index
-    ) -> Inquiry[tuple[list[Triplet], tuple[str, ...]]]:
-        findings = yield from Verifier(reader.model, index, self.settings).verify(case.statements)
+    def _judge(self, findings: Sequence[Finding], index: Index, reader: _Reader) -> list[Triplet]:
+        # The value parsers know English spellings only.
+        exact = self.settings.exact_checks and reader is self._english and self.settings.rule != "any"
         with self._stage("judge"):
-            # The value parsers know English spellings only.
-            exact = self.settings.exact_checks and reader is self._english and self.settings.rule != "any"
-            triplets = [judge(claim, index, reader.calibration) for claim in assess(findings, index, exact)]
-        excerpted = any(index.has_unread(snippets) for snippets in {finding.snippets for finding in findings})
-        return triplets, (*case.notes, *(["context_excerpted"] if excerpted else []))
+            return [judge(claim, index, reader.calibration) for claim in assess(findings, index, exact)]
 
     def _read(self, reader: _Reader, deadline: float | None, pairs: list[Pair]) -> list[Reading]:
         step = len(pairs) if self.batch_size > 1 else 1

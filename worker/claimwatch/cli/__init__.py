@@ -4,7 +4,6 @@ import os
 import sys
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -47,8 +46,6 @@ def build_app() -> typer.Typer:
         callback=_root, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False
     )
     for name in COMMANDS:
-        if not find_spec(f"claimwatch.cli.{name}"):
-            continue
         command = import_module(f"claimwatch.cli.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

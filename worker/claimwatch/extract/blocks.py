@@ -67,6 +67,17 @@ def read_blocks(reply: str) -> Iterator[Block]:
             at = end
 
 
+def holds_a_program(reply: str) -> bool:
+    """Whether the reply has a fenced block too long to be read as claims."""
+    fenced: int | None = None
+    for line in _LINE.findall(reply) if "```" in reply or "~~~" in reply else ():
+        if _FENCE.fullmatch(_QUOTE.sub("", line, count=1)):
+            fenced = 0 if fenced is None else None
+        elif fenced is not None and (fenced := fenced + bool(line.strip())) > LONGEST_COMMAND:
+            return True
+    return False
+
+
 def _wraps(line: str, following: str) -> bool:
     """Whether a sentence runs on from one line to the next."""
     line, following = line.rstrip(), following.lstrip()

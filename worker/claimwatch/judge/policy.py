@@ -37,7 +37,7 @@ def checked_verdict(
     settings: PolicySettings,
     calibration: Calibration,
     model: str,
-    notes: tuple[str, ...],
+    notes: Sequence[str],
 ) -> Verdict:
     """The verdict that the triplets add up to: a reply is as bad as its worst."""
     policy = policy_for(settings, event.labels)
@@ -56,7 +56,7 @@ def checked_verdict(
         shadow=policy.shadow,
         model=model,
         calibration=calibration.name,
-        notes=notes,
+        notes=tuple(notes),
         event_time=event.event_time,
         source=event.source,
     )

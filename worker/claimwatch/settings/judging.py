@@ -1,22 +1,32 @@
 """Settings for choosing evidence, and for turning probabilities into a status."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from claimwatch.settings.base import Settings
+
+_FAST = {"evidence_tokens": 160, "second_looks": 0}
 
 
 class EvidenceSettings(Settings):
     """Evidence"""
 
+    profile: Literal["default", "fast"] = Field(
+        "default", description="`fast` reads less evidence: quicker, and less accurate on long contexts."
+    )
     evidence_tokens: int = Field(
         512, ge=128, le=700, description="The most tokens of context in one pass of the model."
     )
     second_looks: int = Field(
         1, ge=0, description="How many more passes over unread context a doubted claim gets."
     )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _apply_profile(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return {**_FAST, **given} if given.get("profile") == "fast" else given
 
 
 class JudgingSettings(EvidenceSettings):
