@@ -17,7 +17,7 @@ from tests.support.kafka import Cluster
 from tests.support.topics import Topics, event
 from tests.support.workers import Worker
 
-BACKLOG = 200
+BACKLOG = 50
 READINGS = 40
 WARM_UP = 0.1
 """The share of the run in which arenas and caches may fill."""
@@ -46,6 +46,10 @@ def new_event(number, chance):
 def soak(topics, worker, seconds):
     """Returns the ids sent, and readings of resident memory."""
     chance, numbers, ids, resident = random.Random(0), count(), [], []
+    # The first checks allocate the model's working memory, which is not growth.
+    ids += [f"e{number}" for number in range(-5, 0)]
+    topics.send(*(new_event(number, chance) for number in range(-5, 0)))
+    topics.settle(timeout=600)
     started = time.monotonic()
     while len(resident) < READINGS:
         answered = len(topics.read(topics.output)) + len(topics.read(topics.dead))

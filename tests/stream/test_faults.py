@@ -34,10 +34,10 @@ class Load:
         self._feeder = threading.Thread(target=self._feed, daemon=True)
         self._feeder.start()
 
-    def send(self, count, *response):
+    def send(self, count, *response, **options):
         ids = [f"e{os.urandom(8).hex()}" for _ in range(count)]
         self.ids += ids
-        self.topics.send(*(event(id, *response) for id in ids))
+        self.topics.send(*(event(id, *response) for id in ids), **options)
 
     def rounds(self, count=ROUNDS):
         for number in range(count):
@@ -188,7 +188,7 @@ def test_failed_produces(kafka, load, start_worker):
 def test_batch_slower_than_the_session_timeout(load, start_worker):
     worker = start_worker(load.topics, *QUICK_TO_NOTICE, cost=COST)
     for _ in load.rounds():
-        load.send(2, "sleep 6")
+        load.send(2, "sleep 6", partition=0)
     assert load.audit() == 0
     assert worker.metric("claimwatch_assignments_total") == 1
 
@@ -205,6 +205,7 @@ def test_backlog_slower_to_drain_than_the_poll_interval(load, start_worker):
 def test_worker_that_left_for_not_polling_comes_back(load, start_worker):
     worker = start_worker(load.topics, "--poll-interval", 1, cost=COST)
     for number in load.rounds():
-        load.send(4, "sleep 2.5")
+        # Side by side in one partition, they hold both of the checker's threads at once.
+        load.send(2, "sleep 4", partition=0)
         worker.wait_until(lambda n=number: worker.metric("claimwatch_assignments_total") > n + 1, "a rejoin")
     load.audit()

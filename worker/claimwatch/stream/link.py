@@ -1,7 +1,8 @@
 """The aiokafka consumer, which Faust runs on a thread of its own, as seen from the main event loop."""
 
 import asyncio
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import Coroutine, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
 from typing import Any, TypeVar
@@ -21,7 +22,7 @@ _POLL_MS = 1000
 def new_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
     session_ms = int(settings.session_timeout * 1000)
     rebalance_ms = int(settings.drain_timeout * 1000) + 10_000
-    return AIOKafkaConsumer(
+    consumer = AIOKafkaConsumer(
         **connection_arguments(settings),
         client_id="claimwatch",
         group_id=settings.group,
@@ -40,6 +41,24 @@ def new_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
         max_poll_interval_ms=int(settings.poll_interval * 1000),
         metadata_max_age_ms=30_000,
     )
+    _end_polls_that_raise(consumer._subscription)
+    return consumer
+
+
+def _end_polls_that_raise(subscription: Any) -> None:
+    """aiokafka takes a poll that raised or was cancelled to go on for ever, which voids the poll interval."""
+    counted = subscription.fetch_context
+
+    @contextmanager
+    def fetch_context() -> Iterator[None]:
+        poll = counted()
+        poll.__enter__()
+        try:
+            yield
+        finally:
+            poll.__exit__(None, None, None)
+
+    subscription.fetch_context = fetch_context
 
 
 class Link:
