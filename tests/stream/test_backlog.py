@@ -31,4 +31,7 @@ def test_memory_stays_flat_under_a_backlog(topics, start_worker):
         f"\nMB with no backlog, then at each tenth of {EVENTS}:", *(f"{size / 1e6:.1f}" for size in resident)
     )
     print(f"CPU seconds: {worker.metric('process_cpu_seconds_total'):.1f}")
-    assert max(resident) < 1.1 * resident[0]
+    idle, *draining = resident
+    assert max(draining) < 1.1 * min(draining)
+    # Kafka sends whole producer batches, of 1 MB here, so a busy worker holds a few for each partition.
+    assert max(draining) - idle < 20e6
