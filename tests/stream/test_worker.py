@@ -60,14 +60,15 @@ def test_each_record_ends_as_a_verdict_or_a_dead_letter(topics, start_worker):
 
 
 def test_the_real_model_loses_nothing_when_killed(topics, start_worker, checker):
-    lines = (Path(__file__).parents[1] / "samples" / "behaviours.jsonl").read_bytes().splitlines()[:40]
-    samples = [json.loads(line) for line in lines]
-    topics.send(*lines)
+    lines = (Path(__file__).parents[1] / "samples" / "behaviours.jsonl").read_bytes().splitlines()
+    samples = [json.loads(line)["event"] for line in lines]
+    topics.send(*(json.dumps(sample).encode() for sample in samples))
     first = start_worker(topics, "--session-timeout", 4, cost=None)
     first.wait_until(lambda: len(topics.read(topics.output)) >= 5, "verdicts").kill()
     start_worker(topics, cost=None)
     topics.settle(timeout=300)
     assert topics.audit([sample["id"] for sample in samples])[0] == set()
+    assert not topics.read(topics.dead)
     statuses = {verdict["id"]: verdict["status"] for verdict in topics.verdicts()}
     for direct in checker.check_many(samples[:2]):
         assert statuses[direct.id] == direct.status
