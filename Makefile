@@ -2,7 +2,8 @@
 PYTHON ?= python3
 EXTRAS ?= dev
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+PIP ?= $(BIN)/python -m pip
+INSTALL = $(PIP) install --quiet --constraint constraints.txt
 
 .PHONY: demo test lint faults soak dashboards
 
@@ -17,6 +18,15 @@ lint: .venv/installed-$(EXTRAS)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+faults: .venv/installed-$(EXTRAS)
+	FAULT_EVENTS=10000 BACKLOG_EVENTS=100000 $(BIN)/pytest -s tests/stream/test_faults.py tests/stream/test_backlog.py
+
+soak: .venv/installed-$(EXTRAS)
+	$(BIN)/python -m tests.stream.soak --minutes 20
+
+dashboards: .venv/installed-$(EXTRAS)
+	$(BIN)/python deploy/grafana/generate.py
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "claimwatch needs Python 3.11 or later: set PYTHON")'

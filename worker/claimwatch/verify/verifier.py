@@ -16,6 +16,8 @@ from claimwatch.verify.shared import findings_by_token
 from claimwatch.verify.windows import REPLY_TOKENS, Window, plan_windows
 
 _SPECIAL_TOKENS = 16
+# Stock NLI models were trained on short premises, and do worse on longer ones.
+_SENTENCE_EVIDENCE_TOKENS = 144
 _DOUBT = -0.5
 """The log-odds of a fault above which a claim gets a closer look."""
 
@@ -94,8 +96,10 @@ class Verifier:
 
     def _plan(self, statements: dict[int, Statement], skip: Collection[int]) -> list[Window]:
         room = self._model.max_tokens - _SPECIAL_TOKENS
-        reply_tokens = REPLY_TOKENS if self._model.reads_tokens else room // 4
-        evidence_tokens = min(self._settings.evidence_tokens, room - reply_tokens)
+        reply_tokens, evidence_tokens = REPLY_TOKENS, self._settings.evidence_tokens
+        if not self._model.reads_tokens:
+            reply_tokens, evidence_tokens = room // 4, min(evidence_tokens, _SENTENCE_EVIDENCE_TOKENS)
+        evidence_tokens = min(evidence_tokens, room - reply_tokens)
         return plan_windows(
             statements, self._index, self._model.count_tokens, evidence_tokens, reply_tokens, skip
         )
