@@ -19,7 +19,7 @@ class TrainingSettings(EvidenceSettings, ModelSettings, ExtractionSettings):
     learning_rate: float = Field(2e-4, gt=0, description="The peak learning rate.")
     rank: int = Field(16, ge=1, description="The LoRA rank of a fresh adapter.")
     layers: int = Field(6, ge=1, description="How many upper layers a fresh adapter changes.")
-    arithmetic: Literal["float32", "bfloat16"] = Field(
-        "float32", description="bfloat16 is over twice as fast on a CPU that has it, and very slow on others."
+    arithmetic: Literal["float32", "bfloat16", "int8"] = Field(
+        "float32", description="int8 is faster on any CPU. bfloat16 is very slow on a CPU that lacks it."
     )
     seed: int = Field(0, description="Fixes the order of the data and the first weights.")

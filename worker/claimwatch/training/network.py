@@ -1,7 +1,8 @@
 """DeBERTa-v3 in torch with LoRA on its upper layers, written for one unpadded sequence on a CPU."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from math import log
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,8 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
+from claimwatch.training.int8 import Int8Linear
+
 _ADAPTED = (
     "attention.self.query_proj",
     "attention.self.key_proj",
@@ -22,6 +25,7 @@ _ADAPTED = (
     "output.dense",
 )
 _LORA_SCALE = 2.0
+_SAMPLE_EVERY = 4
 
 
 class _Diagonals(torch.autograd.Function):
@@ -64,6 +68,8 @@ class Network:
         relative = self._base["deberta.encoder.rel_embeddings.weight"]
         self._relative = self._normalize(relative, "deberta.encoder.LayerNorm")
         self._projected: dict[str, Tensor] = {}
+        self._int8: dict[str, Int8Linear] = {}
+        self._samples: dict[str, list[Tensor]] | None = None
 
         self.trainable = {
             name: self._base[name][label_rows].float() for name in ("classifier.weight", "classifier.bias")
@@ -91,6 +97,17 @@ class Network:
         return functional.linear(
             pooled, self.trainable["classifier.weight"], self.trainable["classifier.bias"]
         )
+
+    def quantize(self, passes: Iterable[tuple[Tensor, slice]]) -> None:
+        """From now on multiply by the frozen weights in 8 bits, scaled for these arguments of `logits`."""
+        self._samples = samples = defaultdict[str, list[Tensor]](list)
+        with torch.no_grad():
+            for ids, rows in passes:
+                self.logits(ids, rows)
+        self._samples = None
+        for name in samples.keys() - {"pooler.dense"}:
+            weight, bias = self._base[f"{name}.weight"], self._base[f"{name}.bias"]
+            self._int8[name] = Int8Linear(weight, bias, samples[name], self._is_adapted(name))
 
     def adapter_tensors(self) -> dict[str, NDArray[np.float32]]:
         return {
@@ -150,16 +167,22 @@ class Network:
         return hidden.view(len(hidden), self._heads, -1).transpose(0, 1).contiguous()
 
     def _linear(self, inputs: Tensor, name: str) -> Tensor:
-        return self._adapt(self._frozen(inputs, name), inputs, name)
+        if self._samples is not None:
+            self._samples[name].append(inputs[::_SAMPLE_EVERY].clone())
+        frozen = self._int8[name](inputs) if name in self._int8 else self._frozen(inputs, name)
+        return self._adapt(frozen, inputs, name)
 
     def _frozen(self, inputs: Tensor, name: str) -> Tensor:
         return functional.linear(inputs, self._base[f"{name}.weight"], self._base[f"{name}.bias"])
 
     def _adapt(self, outputs: Tensor, inputs: Tensor, name: str) -> Tensor:
-        if f"{name}.weight.lora_a" not in self.trainable:
+        if not self._is_adapted(name):
             return outputs
         down, up = (self.trainable[f"{name}.weight.lora_{half}"].to(self._dtype) for half in "ab")
         return torch.addmm(outputs, inputs @ down.T, up.T, alpha=_LORA_SCALE)
+
+    def _is_adapted(self, name: str) -> bool:
+        return f"{name}.weight.lora_a" in self.trainable
 
     def _normalize(self, hidden: Tensor, name: str) -> Tensor:
         weight, bias = self._base[f"{name}.weight"], self._base[f"{name}.bias"]

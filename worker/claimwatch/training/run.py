@@ -20,6 +20,8 @@ from claimwatch.training.examples import make_examples
 from claimwatch.training.loop import Schedule, fit
 from claimwatch.training.network import Network
 
+_QUANTIZATION_EXAMPLES = 12
+
 
 def train(
     rows: Iterable[Labelled],
@@ -41,6 +43,9 @@ def train(
     torch.set_num_threads(1)
     torch.manual_seed(settings.seed)
     network = _network(folder, source.adapter, settings)
+    if settings.arithmetic == "int8":
+        spread = examples[:: max(1, len(examples) // _QUANTIZATION_EXAMPLES)]
+        network.quantize((torch.tensor(e.ids), slice(e.rows.start, e.rows.stop)) for e in spread)
     run = hashlib.sha256(repr((examples, settings.model_dump(exclude={"threads"}))).encode()).hexdigest()
     checkpoint = output.with_suffix(f".{run[:12]}.checkpoint")
     schedule = Schedule(settings.epochs, settings.learning_rate, settings.seed)
@@ -57,7 +62,7 @@ def _network(folder: Path, adapter: Path | None, settings: TrainingSettings) -> 
     if not config.get("share_att_key") or len(labels) != len(LABELS):
         raise UsageError("only three-label DeBERTa-v3 models can be trained; change --initial-model")
     label_rows = [labels.index(label) for label in LABELS]
-    dtype = getattr(torch, settings.arithmetic)
+    dtype = torch.bfloat16 if settings.arithmetic == "bfloat16" else torch.float32
     if adapter is None:
         return Network(folder, label_rows, settings.rank, settings.layers, dtype)
     tensors = read_adapter(adapter).tensors

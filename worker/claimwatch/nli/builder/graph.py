@@ -32,8 +32,9 @@ class Graph:
         self._graph = onnx.GraphProto(name=path.stem)
         self._numbers = count()
 
-    def input(self, name: str, shape: Sequence[str]) -> str:
-        self._graph.input.append(helper.make_tensor_value_info(name, onnx.TensorProto.INT64, shape))
+    def input(self, name: str, shape: Sequence[str], dtype: DTypeLike = np.int64) -> str:
+        kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+        self._graph.input.append(helper.make_tensor_value_info(name, kind, shape))
         return name
 
     def adopt(self, node: onnx.NodeProto, names: Mapping[str, str]) -> None:

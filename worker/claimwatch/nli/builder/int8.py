@@ -89,7 +89,7 @@ class Int8(Arithmetic):
 
         smoothed = graph.op("Mul", x if inner else graph.op("Sub", x, centre), gains)
         exact = graph.op("MatMul", graph.op("Gather", x, outliers, axis=-1), exact_rows)
-        return graph.op("Add", _integer_product(graph, smoothed, zero, weight, weight_steps), exact), bias
+        return graph.op("Add", integer_product(graph, smoothed, zero, weight, weight_steps), exact), bias
 
     def _sample(self, linear: Linear) -> Floats:
         return np.concatenate(self._samples[linear.name], dtype=np.float32)
@@ -129,7 +129,7 @@ def _token_steps(rows: Floats, zero: int) -> Floats:
     return np.maximum(steps, _TINY)[:, None]
 
 
-def _integer_product(graph: Graph, x: str, zero: int, weight: NDArray[np.int8], weight_steps: Floats) -> str:
+def integer_product(graph: Graph, x: str, zero: int, weight: NDArray[np.int8], weight_steps: Floats) -> str:
     """x [1, tokens, in] times the weight. This is `_token_steps` in the graph, then the product."""
     last, zero_point = ints(-1), np.array(zero, np.uint8)
     above = graph.op("Div", graph.op("ReduceMax", x, last), np.array(255 - zero, np.float32))
