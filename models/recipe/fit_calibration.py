@@ -1,0 +1,99 @@
+"""Fits a bundled calibration to replies that training did not see.
+
+    python models/recipe/fit_calibration.py LABELLED_FILE NAME OUTPUT_FILE [EVERY_NTH_ROW]
+
+The model is chosen as usual, by CLAIMWATCH_MODEL.
+"""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import torch
+
+from claimwatch.evaluate.labelled import Labelled, read_labelled
+from claimwatch.extract import Extractor, extract_clauses
+from claimwatch.judge.calibration import Calibration, Feature
+from claimwatch.judge.scoring import Assessment, assess
+from claimwatch.nli import load_model
+from claimwatch.settings.checker import CheckerSettings
+from claimwatch.verify.inquiry import run_together
+from claimwatch.verify.verifier import Verifier
+from claimwatch.verify.windows import index_event
+
+FEATURES: tuple[Feature, ...] = get_args(Feature)
+RIDGE = 0.002
+FALSE_BLOCKS = {"contradicted": 0.01, "unsupported": 0.01}
+Assessed = tuple[Labelled, list[Assessment]]
+
+
+def assess_rows(rows: Sequence[Labelled], settings: CheckerSettings) -> list[Assessed]:
+    """The claims of each row that has some, read as the checker would read them."""
+    model, extractor = load_model(settings), Extractor(settings)
+    english = settings.model != "multilingual"
+
+    def one(row: Labelled) -> Assessed:
+        event = row.event
+        index = index_event(event, model.count_tokens)
+        statements = (
+            extractor.extract(event.response, event.question) if english else extract_clauses(event.response)
+        )
+        [findings] = run_together([Verifier(model, index, settings).verify(statements)], model.read)
+        return row, assess(findings, index, exact_checks=english)
+
+    with ThreadPoolExecutor(settings.threads) as pool:
+        return [(row, claims) for row, claims in pool.map(one, rows) if claims]
+
+
+def fit_weights(assessed: Sequence[Assessed], features: Sequence[Feature] = FEATURES) -> dict[Feature, float]:
+    """Logistic regression on each reply's worst claim, so that a long reply is not flagged for its length.
+
+    Faulty and good replies weigh the same in all, which puts the best balanced accuracy at 0.5.
+    """
+    claims = [[[float(claim.features[name]) for name in features] for claim in own] for _, own in assessed]
+    table = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, claims)), batch_first=True)
+    padding = table[:, :, features.index("bias")] == 0
+    faulty = torch.tensor([float(row.faulty) for row, _ in assessed])
+    sizes = Counter(row.faulty for row, _ in assessed)
+    shares = torch.tensor([len(assessed) / 2 / sizes[row.faulty] for row, _ in assessed])
+    weights = torch.tensor([float(name == "peak") for name in features], requires_grad=True)
+    optimizer = torch.optim.Adam([weights], lr=0.02)
+    for _ in range(1500):
+        optimizer.zero_grad()
+        worst = (table @ weights).masked_fill(padding, -1e9).max(1).values
+        loss = torch.nn.functional.binary_cross_entropy_with_logits(worst, faulty, shares)
+        (loss + RIDGE * weights.square().sum()).backward()
+        optimizer.step()
+    return {name: round(weight, 3) for name, weight in zip(features, weights.tolist(), strict=True)}
+
+
+def block_threshold(assessed: Sequence[Assessed], calibration: Calibration, label: str) -> float:
+    """The score that claims of this label reach in only `FALSE_BLOCKS` of the good replies."""
+    contradicted = label == "contradicted"
+    worst = [
+        max((calibration.score(c.features) for c in own if c.finding.contradicted == contradicted), default=0)
+        for row, own in assessed
+        if not row.faulty
+    ]
+    return round(max(calibration.flag, float(np.quantile(worst, 1 - FALSE_BLOCKS[label]))), 2)
+
+
+def fit(assessed: Sequence[Assessed], name: str) -> Calibration:
+    weights = fit_weights(assessed)
+    scores = Calibration(name=name, weights=weights, flag=0.5, block_contradicted=2, block_unsupported=2)
+    blocks = {f"block_{label}": block_threshold(assessed, scores, label) for label in FALSE_BLOCKS}
+    return scores.model_copy(update=blocks)
+
+
+def main(path: str, name: str, output: str, step: str = "1") -> None:
+    settings = CheckerSettings.load()
+    rows = list(read_labelled([Path(path)], settings))[:: int(step)]
+    fit(assess_rows(rows, settings), name).save(Path(output))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
