@@ -94,6 +94,24 @@ def test_an_interrupted_run_resumes_to_the_same_adapter(weights, tmp_path):
     assert not list(tmp_path.glob("*.checkpoint"))
 
 
+def test_8_bit_arithmetic_gives_nearly_the_gradients_of_fp32(weights, tmp_path):
+    from claimwatch.training.network import Network
+
+    network = Network(weights, [0, 1, 2], 4, 2, torch.float32)
+    network.start_from(run(weights, tmp_path / "start.safetensors", epochs=4))
+    encoded = PairTokenizer(weights).encode(Pair(CONTEXT * 4, FAULTY["response"]))
+    example = torch.tensor(encoded.ids), slice(encoded.rows.start, encoded.rows.stop)
+    lowest = [tensor for name, tensor in network.trainable.items() if ".layer.0." in name]
+
+    def gradient():
+        loss = network.logits(*example).log_softmax(1)[:, 2].sum()
+        return torch.cat([part.flatten() for part in torch.autograd.grad(loss, lowest)])
+
+    exact = gradient()
+    network.quantize([example])
+    assert 0 < (gradient() - exact).norm() / exact.norm() < 0.1
+
+
 def test_one_class_is_refused(weights, tmp_path):
     with pytest.raises(UsageError, match="both grounded and hallucinated"):
         run(weights, tmp_path / "ours.safetensors", rows=[SOUND])

@@ -115,7 +115,8 @@ class Index:
         scores = np.zeros(len(self.snippets))
         for term, weight in weights.items():
             scores[self._postings[term]] += weight
-        return scores * self._damping
+        scores *= self._damping
+        return scores
 
     def _spread(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         """Lend each score to its neighbours and its passage: a paraphrased fact often stands beside a hit."""
@@ -125,4 +126,4 @@ class Index:
         beside[:-1] = np.maximum(beside[:-1], scores[1:] * together)
         best = np.zeros(self._passage.max() + 1)
         np.maximum.at(best, self._passage, scores)
-        return scores + _NEIGHBOUR_WEIGHT * beside + _PASSAGE_WEIGHT * best[self._passage]
+        return np.asarray(scores + _NEIGHBOUR_WEIGHT * beside + _PASSAGE_WEIGHT * best[self._passage])

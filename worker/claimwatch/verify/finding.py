@@ -29,7 +29,7 @@ class Finding:
 
 def fault_log_odds(probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
     supported = probabilities[:, 0].clip(_SUREST, 1 - _SUREST)
-    return np.log((1 - supported) / supported)
+    return np.asarray(np.log((1 - supported) / supported))
 
 
 def is_contradiction(probabilities: NDArray[np.float32]) -> bool:

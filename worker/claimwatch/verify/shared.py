@@ -24,7 +24,7 @@ def findings_by_token(
             stretches[number].append(stretch)
             rows[number].append((row, window.snippets))
 
-    findings = {}
+    findings: dict[int, list[Finding]] = {}
     for number, statement in statements.items():
         findings[number] = []
         if not rows[number]:  # only characters that the tokenizer drops
