@@ -24,7 +24,8 @@ def multilingual():
 @pytest.mark.parametrize(
     ("premise", "true", "false"),
     [
-        ("Le musée est fermé le lundi.", "The museum is closed on Mondays.", "Le musée est ouvert le lundi."),
+        ("Le musée est fermé le lundi.", "Le musée n'ouvre pas le lundi.", "Le musée est ouvert le lundi."),
+        ("Le colis pèse deux kilos.", "The parcel weighs two kilos.", "The parcel weighs ten kilos."),
         ("Музей закрыт по понедельникам.", "В понедельник музей закрыт.", "Музей открыт каждый день."),
         ("博物馆周一闭馆。", "博物馆星期一不开放。", "博物馆每天都开放。"),
     ],
