@@ -20,7 +20,7 @@ lint: .venv/installed-$(EXTRAS)
 	$(BIN)/mypy
 
 faults: .venv/installed-$(EXTRAS)
-	FAULT_EVENTS=10000 BACKLOG_EVENTS=100000 $(BIN)/pytest -s tests/stream/test_faults.py tests/stream/test_backlog.py
+	FAULT_EVENTS=10000 BACKLOG_EVENTS=100000 $(BIN)/pytest -sv tests/stream/test_faults.py tests/stream/test_backlog.py
 
 soak: .venv/installed-$(EXTRAS)
 	$(BIN)/python -m tests.stream.soak --minutes 20

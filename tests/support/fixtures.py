@@ -25,7 +25,7 @@ def topics(kafka):
 
 
 @pytest.fixture
-def start_worker(tmp_path):
+def start_worker(tmp_path, request):
     """`start_worker(topics, *flags, cost=0.0, env=None) -> Worker`. A cost of None runs the real checker."""
     started = []
 
@@ -36,4 +36,4 @@ def start_worker(tmp_path):
     yield start
     for worker in started:
         worker.kill()
-        print(worker.log[-6000:])
+        request.node.add_report_section("teardown", "worker log", worker.log[-6000:])
