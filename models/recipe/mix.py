@@ -14,9 +14,11 @@ from pathlib import Path
 from zlib import crc32
 
 import spacy
-from scenarios import Row, natural_rows, obligation_rows, stray_row, training_rows
+from scenarios import Row, natural_rows, obligation_rows, render, stray_row, training_rows
+from spacy.language import Language
 from spacy.tokens import Doc
 from splices import spliced_row
+from withheld import withheld_row
 
 from claimwatch.extract.pipeline import locate_pipeline
 from claimwatch.settings.extraction import ExtractionSettings
@@ -87,6 +89,15 @@ def news_rows(docs: list[tuple[str, Doc]], attempts: int, rng: random.Random) ->
             yield row
 
 
+def withheld_rows(public: list[Row], news: list[Row], parse: Language, rng: random.Random) -> Iterator[Row]:
+    for row in some([row for row in public if row["task"] == "Summary"], "grounded", 75, rng):
+        opening = " ".join(sentence.text for sentence in list(parse(row["response"]).sents)[:3])
+        yield withheld_row(parse(row["context"]), opening, row["group"], rng)
+    for scenario in news * 2:
+        summary = " ".join(render(turn["r"], 0, rng)[0] for turn in rng.sample(scenario["turns"], 2))
+        yield withheld_row(parse(scenario["context"]), summary, scenario["id"], rng)
+
+
 def write(path: Path, rows: list[Row], rng: random.Random) -> None:
     path.write_text("".join(json.dumps(lower_at_times(row, rng)) + "\n" for row in rows), encoding="utf-8")
     print(f"{path}: {len(rows)} replies")
@@ -124,10 +135,11 @@ def main(public: Path, output: Path) -> None:
 
     seen = {row["id"] for row in first}
     unseen = {name: [row for row in rows if row["id"] not in seen] for name, rows in kept.items()}
-    again = [s for s in late if not held_out(s["id"])] + rng.sample(own, 110) + news
-    second = [*own_rows(again, 10, rng), *public_rows(unseen, SECOND_STAGE, rng), *news_rows(docs, 300, rng)]
+    again = [s for s in late if not held_out(s["id"])] + rng.sample(own, 50) + news
+    second = [*own_rows(again, 10, rng), *public_rows(unseen, SECOND_STAGE, rng), *news_rows(docs, 250, rng)]
     second += some([row for row in kept["ragtruth"] if row["id"] in seen], "hallucinated", 70, rng)
     second += [row for scenario in own for row in obligation_rows(scenario, rng)]
+    second += withheld_rows(kept["ragtruth"], news, parse, rng)
     write(output / "second.jsonl", second, rng)
 
     calibration += [row for s in late if held_out(s["id"]) for row in natural_rows(s, rng)]

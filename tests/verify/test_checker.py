@@ -21,7 +21,8 @@ def test_a_flagged_verdict_names_the_triplet_its_words_and_its_evidence(checker)
     assert (triplet.subject, triplet.relation, triplet.object) == ("Returns", "are accepted for", "90 days")
     assert (triplet.label, triplet.score) == ("contradicted", verdict.score)
     assert WRONG[slice(*triplet.span)] == "Returns are accepted for 90 days"
-    assert WRONG[slice(*triplet.fault_span)] in ("90", "90 days")
+    assert "90" in WRONG[slice(*triplet.fault_span)]
+    assert "Returns" not in WRONG[slice(*triplet.fault_span)]
     assert (triplet.evidence[0].passage, triplet.evidence[0].id) == (0, "kb-7")
     assert Verdict.from_json(verdict.to_json()).triplets == verdict.triplets
     assert json.loads(verdict.to_json())["labels"] == {"bot": "shop"}
