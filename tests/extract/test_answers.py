@@ -16,6 +16,9 @@ import pytest
         ("Who wrote it?", "Ann Lee", "Who wrote it? Ann Lee"),
         ("How do I pay?", "Open the app.", "Open the app."),
         ("Can you explain the fee?", "Sure! The fee is $5.", "The fee is $5."),
+        ("When is it due? Can I pay late?", "Of course, Kim. The fee is $5.", "The fee is $5."),
+        ("Can I park here?", "Of course, Kim.", "Of course, you can park here."),
+        ("Is there any way to pay later?", "Yes.", "Yes, there is some way to pay later."),
         (None, "Yes.", "Yes."),
     ],
 )

@@ -9,6 +9,7 @@ import pytest
         "Great question! 🎉 I'd be happy to help.",
         "I’m so sorry to hear that. I understand how frustrating this is.",
         "If you have any other questions, feel free to ask. Have a great day!",
+        "No problem, Maria. We'll be right here whenever you need us.",
         "Could you give me your 10-digit order number, please?",
         "I'm sorry, I couldn't find anything about prices, sizes or colours in our documents.",
         "Unfortunately, the provided passages do not mention parking, so I can't say.",

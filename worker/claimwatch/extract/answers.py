@@ -7,6 +7,7 @@ from claimwatch.extract.blocks import Block
 from claimwatch.extract.chatter import assertion
 from claimwatch.extract.draft import Draft, as_sentence, own_stretches
 from claimwatch.extract.parser import Word
+from claimwatch.extract.phrases import WILLING
 from claimwatch.extract.questions import AUXILIARIES, BE, Question
 from claimwatch.extract.statement import Claim
 from claimwatch.extract.traced import Traced
@@ -52,7 +53,12 @@ def take_yes_or_no(
 def _completed(sentence: Traced, match: re.Match[str], question: Question) -> Draft | None:
     said = sentence[match.start("said") : match.end("said")]
     rest = assertion(sentence[match.end() :])
+    if WILLING.fullmatch(said.text) and not assertion(sentence):
+        rest = Traced()
     if _restates(rest.text, question):
+        return None
+    # After several questions, "Of course" only says that answers are coming.
+    if question.follows_another and WILLING.fullmatch(said.text):
         return None
     lead, triplet = _stated(sentence, match, question) if question.subject else (said, None)
     text = as_sentence(lead.text if triplet else question.lead + said.text)
@@ -87,8 +93,8 @@ def _stated(
     if not match["verb"]:
         verb = question.auxiliary + (" not" if match["no"] else "")
         verb = "cannot" if verb in ("can not", "could not") else verb
-        stated = said + f", {question.subject} {verb} {question.predicate}".rstrip()
-        return stated, (question.subject, verb, question.predicate)
+        predicate = question.predicate if match["no"] else re.sub("^any", "some", question.predicate)
+        return said + f", {question.subject} {verb} {predicate}".rstrip(), (question.subject, verb, predicate)
     verb = match["verb"].strip()
     if _family(verb) != _family(question.auxiliary):
         return said, None

@@ -75,6 +75,8 @@ def _kinds(clauses: list[_Clause], asks: bool) -> list[_Kind]:
         kind = _kind(clause)
         if kind == "fact" and kinds and _continues(kinds[-1], clause):
             kind = kinds[-1]
+        elif kind == "fact" and kinds and _is_addressed(clauses[len(kinds) - 1], clause):
+            kind = "courtesy"
         kinds.append(kind)
     for n, kind in enumerate(kinds[1:]):
         if kind == "abstention" and _names_a_topic(clauses[n], clauses[n + 1]):
@@ -110,6 +112,12 @@ def _continues(previous: _Kind, clause: _Clause) -> bool:
     if previous == "courtesy" and joint == ",":
         return bool(_VOCATIVE.fullmatch(clause.wording)) and clause.wording not in ("Yes", "No")
     return False
+
+
+def _is_addressed(clause: _Clause, following: _Clause) -> bool:
+    """True for "Of course, Kim"."""
+    is_name = following.joint.text == ", " and _VOCATIVE.fullmatch(following.wording)
+    return bool(is_name and phrases.WILLING.fullmatch(clause.wording))
 
 
 def _names_a_topic(clause: _Clause, following: _Clause) -> bool:

@@ -29,11 +29,12 @@ _STAFF = (
     r"(?:support|service|care|help ?desk|team|staff|agent|representative|human)(?: team| agent)?)"
 )
 
+WILLING = _any_of(r"sure(?: thing)?|certainly|of course|absolutely|no (?:problem|worries)")
 # Cut from the start or the end of a sentence; left alone in its middle.
 INTERJECTION = _any_of(
     r"oh|ah|ok(?:ay)?|alright|all right|well|hmm+|wow|haha|lol|great|perfect|awesome|got it|understood|i see",
-    r"sure(?: thing)?|certainly|of course|absolutely|no (?:problem|worries)|(?:not|no need) to worry"
-    r"|don't worry|please",
+    WILLING.pattern,
+    r"(?:not|no need) to worry|don't worry|please",
     r"unfortunately|fortunately|sadly|luckily|however|additionally|also|furthermore|moreover|overall|though",
     r"therefore|in (?:summary|short|conclusion|addition)|to (?:summari[sz]e|sum up)|by the way|actually",
     r"(?:please )?note|answer|summary|tip|that said|to answer your question|i'm afraid|so|but|and|right",
@@ -57,6 +58,8 @@ COURTESY = _any_of(
     rf"(?:(?:{_I_AM}|(?:i|we)(?:'d|'ll| would| will) be) )?{_VERY}(?:happy|glad|here|pleased|delighted) "
     r"(?:to (?:help|assist|hear|answer|explain|clarify|check|look)|i could"
     r"|(?:that|it) (?:help|work|sort)|you).*",
+    rf"(?:{_I_AM}|(?:i|we)(?:'ll| will) be) {_VERY}(?:right )?(?:here|around|on hand)"
+    rf"(?: (?:if|should|when(?:ever)?|for) .*(?:{_HELP}|\bneed|\bready).*)?",
     r"(?:i|we) can (?:certainly |definitely )?(?:help|assist)(?: you)?(?: with (?:that|this|it))?",
     r"(?:i|we) hope .*|hope (?:this|that|you|your|it|the|they|he|she|to|all|every\w+)\b.*"
     r"|(?:good|best of|bad) luck(?: (?:with|on|in|at|for|about) .*| \w+)?"
