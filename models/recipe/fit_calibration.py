@@ -27,7 +27,8 @@ from claimwatch.verify.windows import index_event
 
 FEATURES: tuple[Feature, ...] = get_args(Feature)
 RIDGE = 0.002
-FALSE_BLOCKS = {"contradicted": 0.01, "unsupported": 0.01}
+FALSE_BLOCKS = 0.01
+AS_GOOD = 0.005
 Assessed = tuple[Labelled, list[Assessment]]
 
 
@@ -52,7 +53,7 @@ def assess_rows(rows: Sequence[Labelled], settings: CheckerSettings) -> list[Ass
 def fit_weights(assessed: Sequence[Assessed], features: Sequence[Feature] = FEATURES) -> dict[Feature, float]:
     """Logistic regression on each reply's worst claim, so that a long reply is not flagged for its length.
 
-    Faulty and good replies weigh the same in all, which puts the best balanced accuracy at 0.5.
+    Faulty and good replies weigh the same in all, so a score is a probability where half of replies are faulty.
     """
     claims = [[[float(claim.features[name]) for name in features] for claim in own] for _, own in assessed]
     table = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, claims)), batch_first=True)
@@ -71,6 +72,17 @@ def fit_weights(assessed: Sequence[Assessed], features: Sequence[Feature] = FEAT
     return {name: round(weight, 3) for name, weight in zip(features, weights.tolist(), strict=True)}
 
 
+def flag_threshold(assessed: Sequence[Assessed], calibration: Calibration) -> float:
+    """Of the thresholds with about the best balanced accuracy, the one that catches the most."""
+    scores = np.array([max(calibration.score(claim.features) for claim in own) for _, own in assessed])
+    faulty = np.array([row.faulty for row, _ in assessed])
+    accuracy = {
+        cut: ((scores[faulty] >= cut).mean() + (scores[~faulty] < cut).mean()) / 2
+        for cut in (step / 20 for step in range(1, 20))
+    }
+    return min(cut for cut in accuracy if accuracy[cut] >= max(accuracy.values()) - AS_GOOD)
+
+
 def block_threshold(assessed: Sequence[Assessed], calibration: Calibration, label: str) -> float:
     """The score that claims of this label reach in only `FALSE_BLOCKS` of the good replies."""
     contradicted = label == "contradicted"
@@ -79,13 +91,15 @@ def block_threshold(assessed: Sequence[Assessed], calibration: Calibration, labe
         for row, own in assessed
         if not row.faulty
     ]
-    return round(max(calibration.flag, float(np.quantile(worst, 1 - FALSE_BLOCKS[label]))), 2)
+    return round(max(calibration.flag, float(np.quantile(worst, 1 - FALSE_BLOCKS))), 2)
 
 
 def fit(assessed: Sequence[Assessed], name: str) -> Calibration:
     weights = fit_weights(assessed)
     scores = Calibration(name=name, weights=weights, flag=0.5, block_contradicted=2, block_unsupported=2)
-    blocks = {f"block_{label}": block_threshold(assessed, scores, label) for label in FALSE_BLOCKS}
+    scores = scores.model_copy(update={"flag": flag_threshold(assessed, scores)})
+    labels = ("contradicted", "unsupported")
+    blocks = {f"block_{label}": block_threshold(assessed, scores, label) for label in labels}
     return scores.model_copy(update=blocks)
 
 
