@@ -53,7 +53,7 @@ def assess_rows(rows: Sequence[Labelled], settings: CheckerSettings) -> list[Ass
 def fit_weights(assessed: Sequence[Assessed], features: Sequence[Feature] = FEATURES) -> dict[Feature, float]:
     """Logistic regression on each reply's worst claim, so that a long reply is not flagged for its length.
 
-    Faulty and good replies weigh the same in all, so a score is a probability where half of replies are faulty.
+    Faulty and good replies weigh the same in all, as if half of the traffic were faulty.
     """
     claims = [[[float(claim.features[name]) for name in features] for claim in own] for _, own in assessed]
     table = torch.nn.utils.rnn.pad_sequence(list(map(torch.tensor, claims)), batch_first=True)
