@@ -13,6 +13,12 @@ from markdown_it import MarkdownIt
             "🎉 Returns  last **30** days.\r\n",
         ),
         ("Orders ship in 1 day.", "Orders ship in ⟦5 days⟧.", "Orders ship in 1 day."),
+        ("Your order number is KT-2291.", "Your order number is ⟦KT-2299⟧.", "Your order number is KT-2291."),
+        (
+            "Your order number is KT-2291 and it is on its way.",
+            "Your order is on its way. Its tracking number is ⟦PL9047733158⟧.",
+            "Your order is on its way.",
+        ),
         ("Orders ship in 48 hours.", "Orders ship in ⟦five days⟧.", "Orders ship in 48 hours."),
         ("The trial lasts 8 days.", "You get a ⟦30-day⟧ trial.", "You get an 8-day trial."),
         ("Delivery takes 3-5 days.", "Delivery takes 3-⟦9 days⟧.", "Delivery takes 3-5 days."),

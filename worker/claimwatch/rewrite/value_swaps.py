@@ -71,10 +71,17 @@ def _best_fit(wrong: Value, text: str, fault: Fault) -> tuple[Value, str] | None
 def _could_replace(right: Value, wrong: Value) -> bool:
     if right.kind != wrong.kind or is_year(right) != is_year(wrong):
         return False
+    if right.kind == "id" and _series(right) != _series(wrong):
+        return False
     if right.unit and wrong.unit:
         return UNITS[right.unit].dimension == UNITS[wrong.unit].dimension
     low, high = sorted((right.amount, wrong.amount))
     return not right.unit and high <= _DIFFERS_AT_MOST * max(low, 1)
+
+
+def _series(identifier: Value) -> str:
+    """The letters before an id's first digit, which tell an order's number from a parcel's."""
+    return re.split(r"\d", identifier.normal)[0]
 
 
 def _is_in_compound(value: Value, text: str) -> bool:
