@@ -14,11 +14,6 @@ from markdown_it import MarkdownIt
         ),
         ("Orders ship in 1 day.", "Orders ship in ⟦5 days⟧.", "Orders ship in 1 day."),
         ("Your order number is KT-2291.", "Your order number is ⟦KT-2299⟧.", "Your order number is KT-2291."),
-        (
-            "Your order number is KT-2291 and it is on its way.",
-            "Your order is on its way. Its tracking number is ⟦PL9047733158⟧.",
-            "Your order is on its way.",
-        ),
         ("Orders ship in 48 hours.", "Orders ship in ⟦five days⟧.", "Orders ship in 48 hours."),
         ("The trial lasts 8 days.", "You get a ⟦30-day⟧ trial.", "You get an 8-day trial."),
         ("Delivery takes 3-5 days.", "Delivery takes 3-⟦9 days⟧.", "Delivery takes 3-5 days."),
@@ -54,6 +49,11 @@ def test_a_contradicted_value_or_name_is_replaced(rewrite, context, marked, expe
 )
 def test_a_value_is_not_guessed(rewrite, context):
     assert rewrite("We ship daily. The fee is ⟦$9⟧.", context)[0].text == "We ship daily."
+
+
+def test_an_id_is_not_mended_with_one_from_another_series(rewrite):
+    marked = "We ship daily. Your order's tracking number is ⟦PL9047733158⟧."
+    assert rewrite(marked, "Your order's number is KT-2291.")[0].text == "We ship daily."
 
 
 @pytest.mark.parametrize(
