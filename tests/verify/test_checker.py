@@ -28,6 +28,13 @@ def test_a_flagged_verdict_names_the_triplet_its_words_and_its_evidence(checker)
     assert json.loads(verdict.to_json())["labels"] == {"bot": "shop"}
 
 
+def test_a_doubted_digit_brings_its_whole_number(checker):
+    reply = "The tent sleeps two people and weighs 1.2 kg."
+    verdict = checker.check(context="The tent sleeps two people and weighs 1.8 kg.", response=reply)
+    [triplet] = verdict.flagged_triplets
+    assert "1.2" in reply[slice(*triplet.fault_span)]
+
+
 def test_an_invention_is_unsupported_and_its_sound_neighbour_is_not_flagged(checker):
     verdict = checker.check(
         context=POLICY, response="Shipping is free. Every parcel comes with a scented candle."

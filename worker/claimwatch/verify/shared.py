@@ -1,5 +1,6 @@
 """Scores all of a reply's claims in one pass over shared evidence, with a model that labels each token."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
@@ -11,6 +12,8 @@ from claimwatch.verify.finding import Finding, fault_log_odds, is_contradiction
 from claimwatch.verify.windows import Window
 
 _DOUBT_MARGIN = 1.5
+# "1.2", "1,200" and "9:30" are one word each.
+_WORD = re.compile(r"[^\W_]+(?:(?<=\d)[.,:](?=\d)[^\W_]+)*")
 
 
 def findings_by_token(
@@ -56,8 +59,5 @@ def findings_by_token(
 
 
 def _whole_words(text: str, start: int, end: int) -> Span:
-    while start > 0 and text[start - 1 : start + 1].isalnum():
-        start -= 1
-    while end < len(text) and text[end - 1 : end + 1].isalnum():
-        end += 1
-    return start, end
+    touched = [word.span() for word in _WORD.finditer(text) if word.start() < end and start < word.end()]
+    return (min(start, touched[0][0]), max(end, touched[-1][1])) if touched else (start, end)
