@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 
 from claimwatch.settings.base import Settings
 
-_FAST = {"evidence_tokens": 160, "second_looks": 0}
+_FAST = {"evidence_tokens": 320, "second_looks": 0}
 
 
 class EvidenceSettings(Settings):
