@@ -1,9 +1,12 @@
+import asyncio
 import subprocess
 import sys
 
 from confluent_kafka import TopicPartition
 
 from claimwatch.settings.checker import CheckerSettings
+from claimwatch.settings.kafka import KafkaSettings
+from claimwatch.stream.replay import replay as replay_in_process
 from tests.support.stand_in import StandIn
 from tests.support.topics import event, headers_of
 from tests.support.workers import embedded_worker
@@ -41,6 +44,21 @@ def test_a_replayed_event_keeps_its_id_key_and_headers_and_is_sent_once(topics):
     (verdict,), (message,) = topics.verdicts(), topics.read(topics.output)
     assert (verdict["id"], verdict["status"]) == (f"{topics.input}-3-1", "grounded")
     assert (message.key(), headers_of(message)) == (b"k", {"traceparent": b"t"})
+
+
+def test_every_letter_is_found_again_in_a_busy_process(topics):
+    topics.send(b"junk", event(None), key=b"k", partition=3)
+    dead_letter_with_a_strict_worker(topics)
+    settings = KafkaSettings.load(
+        brokers=topics.brokers, input_topic=topics.input, dead_letter_topic=topics.dead, group=topics.group
+    )
+
+    async def count_side_by_side():
+        await replay_in_process(settings)
+        runs = (replay_in_process(settings, again=True, dry_run=True) for _ in range(10))
+        return [outcome.sent.total() for outcome in await asyncio.gather(*runs)]
+
+    assert asyncio.run(count_side_by_side()) == [2] * 10
 
 
 def test_an_oversized_letter_is_truncated_and_replayed_from_its_source(topics):

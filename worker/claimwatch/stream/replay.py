@@ -49,9 +49,13 @@ async def replay(
             letters = await stack.enter_async_context(_consumer(settings, group))
             # A record that reached the input topic only because it was compressed must be so again.
             publisher = await stack.enter_async_context(publishing(settings, Metrics(), "gzip"))
+            # Assigned once: aiokafka's coordinator can die when an assignment changes under it.
+            letters.assign(partitions)
+            for partition, start in (await letters.beginning_offsets(partitions)).items() if again else ():
+                letters.seek(partition, start)
             # The ends are fixed first: a letter that fails again comes back, and must not be sent for ever.
             for partition, end in (await letters.end_offsets(partitions)).items():
-                async for batch in _read(letters, partition, end, again):
+                async for batch in _read(letters, partition, end):
                     chosen = [letter for letter in batch if reason in (None, letter.header(REASON))]
                     await _send_all(chosen, None if dry_run else publisher, settings, outcome)
                     if not dry_run:
@@ -73,13 +77,10 @@ def _consumer(settings: KafkaSettings, group: str | None) -> AIOKafkaConsumer:
 
 
 async def _read(
-    letters: AIOKafkaConsumer, partition: TopicPartition, end: int, from_beginning: bool
+    letters: AIOKafkaConsumer, partition: TopicPartition, end: int
 ) -> AsyncIterator[list[Incoming]]:
-    letters.assign([partition])
-    if from_beginning:
-        await letters.seek_to_beginning(partition)
     while await letters.position(partition) < end:
-        fetched = await letters.getmany(timeout_ms=1000, max_records=_BATCH)
+        fetched = await letters.getmany(partition, timeout_ms=1000, max_records=_BATCH)
         if batch := [_incoming(record) for record in fetched.get(partition, ()) if record.offset < end]:
             yield batch
 
