@@ -126,6 +126,10 @@ def _diagnose(error: Exception) -> tuple[str, bool]:
 def _silenced(library: str) -> Iterator[None]:
     logger = logging.getLogger(library)
     level = logger.level
+    # An overlapping call must not take the silence for the level to restore.
+    if level == logging.CRITICAL:
+        yield
+        return
     logger.setLevel(logging.CRITICAL)
     try:
         yield
