@@ -9,14 +9,21 @@ from typing import Any, TypeVar
 
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, OffsetAndMetadata, TopicPartition
 from aiokafka.coordinator.assignors.roundrobin import RoundRobinPartitionAssignor
+from aiokafka.errors import KafkaError
 
-from claimwatch.errors import BrokerError
 from claimwatch.settings.kafka import connection_arguments
 from claimwatch.settings.worker import WorkerSettings
+from claimwatch.stream.header_names import tolerate_bad_header_names
 
 T = TypeVar("T")
 
 _POLL_MS = 1000
+
+
+class _BadHeaderNameError(KafkaError):  # type: ignore[misc]
+    """The fetch met a header name that is not UTF-8, and dropped its records. Seek back and fetch again."""
+
+    retriable = True
 
 
 def new_consumer(settings: WorkerSettings) -> AIOKafkaConsumer:
@@ -109,10 +116,8 @@ class Link:
         try:
             return await self._call(fetch())
         except UnicodeDecodeError:
-            raise BrokerError(
-                "a record has a header name that is not UTF-8, which Kafka's protocol forbids; "
-                "mend its producer, and move the group's offset past it"
-            ) from None
+            tolerate_bad_header_names()
+            raise _BadHeaderNameError from None
 
     async def poll_for_nothing(self) -> None:
         """Poll a partition that cannot exist. aiokafka rejoins, and reports errors, only if polled."""

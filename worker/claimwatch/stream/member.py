@@ -167,7 +167,7 @@ async def _persist(step: Callable[[], Awaitable[None]]) -> None:
         except errors.KafkaError as error:
             if not (error.retriable or isinstance(error, errors.KafkaTimeoutError)):
                 raise
-            log.warning("Kafka did not answer; trying again", extra={"error": type(error).__name__})
+            log.warning("a call to Kafka failed; trying again", extra={"error": type(error).__name__})
             await asyncio.sleep(_WATCH_SECONDS)
 
 

@@ -13,6 +13,7 @@ from claimwatch.errors import BrokerError
 from claimwatch.metrics import Metrics
 from claimwatch.settings.kafka import KafkaSettings, connection_arguments
 from claimwatch.stream.cluster import connected_admin, refusal
+from claimwatch.stream.header_names import tolerate_bad_header_names
 from claimwatch.stream.publisher import Publisher, publishing
 from claimwatch.stream.records import REASON, TRUNCATED_FROM, Incoming, replay_form
 from claimwatch.verdict import Source
@@ -110,6 +111,7 @@ async def _send_all(
 
 async def _original(origin: Source, settings: KafkaSettings) -> Incoming | None:
     """The record that a truncated letter was cut from, if its topic still has it."""
+    tolerate_bad_header_names()
     partition = TopicPartition(origin.topic, origin.partition)
     async with _consumer(settings, None) as consumer:
         consumer.assign([partition])
