@@ -254,3 +254,10 @@ def test_python_objects_are_accepted():
     event = from_mapping({"context": (Document(), order, b"Bytes."), "response": REPLY}, SETTINGS)
     assert event.context[0] == Passage(POLICY, "faq.md")
     assert contents(event)[1:] == [{"total": "9.50", "placed": "2026-03-04", "sizes": [1.5, None]}, "Bytes."]
+
+
+@pytest.mark.parametrize("key", ["output", "result"])
+def test_a_vague_key_holds_the_reply_to_a_question_that_follows_a_history(key):
+    history = [said("user", "Hello"), said("assistant", "Hi!")]
+    event = event_of({"chat_history": history, "input": "How long?", "context": POLICY, key: REPLY})
+    assert (event.question, event.response) == ("How long?", REPLY)

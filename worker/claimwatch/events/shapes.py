@@ -58,12 +58,13 @@ class Shape:
         asked = self.mapped("question_path") or request.get(*QUESTION_KEYS)
         if not history and (history := _history(asked)):
             asked = asked.derived(None)
-        reply = self._reply(history)
+        turns = [*history, *_question(asked, history)]
+        reply = self._reply(turns)
         beside = Message("bot")
         add_calls(beside, self.body)
         # Outside a conversation, `system` is as likely to name the bot as to instruct it.
         system = request.get(*_SYSTEM_KEYS, *(["system"] if history else []))
-        before = [_system(system), *history, *_question(asked, history)]
+        before = [_system(system), *turns]
         conversation = sort_messages([*before, *([beside] if beside.calls else []), *_output(reply)])
         if conversation.response is None:
             raise self._missing("response", "response_path")
@@ -76,11 +77,11 @@ class Shape:
         conversation.background += [*metadata(context), *(tool.value for tool in request.get(*_TOOLS_KEYS))]
         return conversation
 
-    def _reply(self, history: list[Message]) -> Node:
+    def _reply(self, turns: list[Message]) -> Node:
         """An empty reply is a reply: no other key is read in its place."""
         if mapped := self.mapped("response_path"):
             return mapped
-        has_reply = self.body.has(*_PLAIN_RESPONSE_KEYS) or (history and history[-1].role == "bot")
+        has_reply = self.body.has(*_PLAIN_RESPONSE_KEYS) or (turns and turns[-1].role == "bot")
         for key in _PLAIN_RESPONSE_KEYS if has_reply else _VAGUE_RESPONSE_KEYS:
             if reply := self.body.get(key):
                 return reply.parsed() if key in (GEN_AI_OUTPUT, "choices") else reply
