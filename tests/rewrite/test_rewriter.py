@@ -53,6 +53,14 @@ def test_what_is_empty_or_unchecked_is_not_offered(rewrite, marked, status, note
     assert (result.outcome, notes) == ("fallback", (note,))
 
 
+def test_a_second_check_that_runs_out_of_time_costs_the_repair_and_not_the_verdict(rewrite):
+    def too_late(_):
+        raise TimeoutError
+
+    result, notes = rewrite(REPLY, CONTEXT, again=too_late)
+    assert (result.outcome, notes) == ("fallback", ("rewrite_timed_out",))
+
+
 def test_an_honest_admission_is_worth_sending(rewrite):
     result, _ = rewrite("I couldn't find that, but ⟨mugs are free⟩.", again=verdict_of("no_claims"))
     assert result.text == "I couldn't find that."

@@ -85,6 +85,8 @@ class _Job:
                 verdict = check(replace(event, response=revision.text, triplets=None))
             except EventError:
                 break
+            except TimeoutError:
+                return self._fail("rewrite_timed_out")
             if verdict.status == "grounded":
                 return revision
             if verdict.status == "no_claims":
