@@ -4,6 +4,7 @@ import asyncio
 import json
 import logging
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
@@ -11,9 +12,14 @@ from pydantic_core import to_jsonable_python
 from claimwatch.client.decision import Decision, HeldReply
 from claimwatch.client.exchange import Exchange
 from claimwatch.errors import BrokerError, EventError, UsageError
+from claimwatch.events.values import to_plain
 from claimwatch.settings.client import ClientSettings
+from claimwatch.settings.input import InputSettings
 
 log = logging.getLogger(__name__)
+
+_ROOMY = InputSettings.model_construct(max_event_bytes=64 << 20, max_depth=200)
+"""High, so that the worker's own limits decide what is refused."""
 
 
 class Client:
@@ -58,9 +64,9 @@ class Client:
         reply = HeldReply(response, dict(labels or {}), self.settings)
         optional = {"question": question, "id": id, "labels": reply.labels}
         event = {"context": context, "response": response, **{k: v for k, v in optional.items() if v}}
-        value = json.dumps(event, default=to_jsonable_python).encode()
         key = key.encode() if isinstance(key, str) else key
         try:
+            value = _encode(event)
             async with asyncio.timeout(self.settings.verdict_timeout if timeout is None else timeout):
                 exchange = await self._connection()
                 return reply.decide(await exchange.ask(value, key, list((headers or {}).items())))
@@ -108,3 +114,14 @@ class Client:
         exchange, self._exchange = self._exchange, None
         if exchange:
             await exchange.close()
+
+
+def _encode(event: Mapping[str, Any]) -> bytes:
+    """The event as JSON. Objects that pydantic does not know, such as NumPy's, are read as `Checker` does."""
+    simplify = partial(to_jsonable_python, fallback=partial(to_plain, settings=_ROOMY))
+    try:
+        return json.dumps(event, default=simplify).encode()
+    except (TypeError, ValueError, RecursionError):
+        raise EventError(
+            "wrong_type", "the event is not fit for JSON; look for cycles and odd keys"
+        ) from None

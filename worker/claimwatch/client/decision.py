@@ -25,7 +25,7 @@ class Decision:
     verdict: Verdict | None = None
     """None after a failure, or if the worker is so much newer that only its action could be read."""
     failure: str | None = None
-    """Why no verdict came: timeout, broker, too_large, unreadable_verdict or a dead letter's reason."""
+    """Why no verdict came: timeout, broker, unreadable_verdict, or the reason why the event was refused."""
 
 
 class _Replacement(BaseModel):
