@@ -113,3 +113,11 @@ async def test_a_failing_listener_costs_no_verdict():
     with schedule(Recording()) as scheduler:
         scheduler.verdict_listeners += [lambda *_: 1 / 0, lambda event, verdict: heard.append(verdict)]
         assert await submit(scheduler, "a") == heard
+
+
+@on_a_loop
+async def test_a_stray_stop_iteration_is_a_failure_and_not_a_time_out():
+    checker = StandIn()
+    checker.check_many = lambda events, deadline: next(iter(()))
+    with schedule(checker, time_budget=2) as scheduler:
+        assert outcomes(await submit(scheduler, "fine")) == ["check_failed"]

@@ -37,8 +37,12 @@ class WorkThread:
                 continue
             try:
                 outcome.set_result(call())
-            except Exception as error:
-                outcome.set_exception(error)
             except BaseException as error:
-                # A panic in a Rust extension is no Exception, and would otherwise stop the event loop.
-                outcome.set_exception(RuntimeError(type(error).__name__))
+                outcome.set_exception(_awaitable_form(error))
+
+
+def _awaitable_form(error: BaseException) -> Exception:
+    """asyncio's futures refuse StopIteration, and a Rust panic, which is no Exception, stops their loop."""
+    if isinstance(error, Exception) and not isinstance(error, StopIteration):
+        return error
+    return RuntimeError(type(error).__name__).with_traceback(error.__traceback__)
