@@ -28,6 +28,10 @@ def test_cutting_keeps_every_letter_and_bounds_each_snippet(text):
     assert all(snippet.tokens <= SNIPPET_TOKENS for snippet in snippets)
 
 
+def test_a_tokenizers_spaces_are_closed_up():
+    assert premise(index_of("It is n't $ 5 , he said ."), ["x"]) == "It isn't $5, he said."
+
+
 def test_a_context_that_fits_is_given_whole_and_in_order():
     index = index_of("One. Two.", "Three.", user=["Why?"])
     assert premise(index, ["unrelated"]) == "One. Two. | Three. | User: Why?"

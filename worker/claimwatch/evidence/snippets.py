@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from claimwatch.events.event import Passage
 from claimwatch.evidence.json_words import put_into_words
 from claimwatch.sentences import split_sentences
+from claimwatch.spacing import TOKENIZER_SPACE
 from claimwatch.verdict import Span
 
 CountTokens = Callable[[Sequence[str]], list[int]]
@@ -34,7 +35,7 @@ def cut_context(context: Sequence[Passage], user_turns: Sequence[str], count: Co
 
     def add(text: str, passage: int | None, lead: int | None) -> None:
         name = None if passage is None else context[passage].id
-        text = " ".join(text.split())
+        text = TOKENIZER_SPACE.sub(r"\1", " ".join(text.split()))
         for (start, end), tokens in cut_to_fit(text, SNIPPET_TOKENS, count):
             snippets.append(Snippet(text[start:end].strip(), tokens, passage, name, lead))
 

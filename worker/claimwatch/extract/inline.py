@@ -6,6 +6,7 @@ Every pattern here is bounded or possessive, so that a hostile line costs linear
 import re
 
 from claimwatch.extract.traced import Traced
+from claimwatch.spacing import TOKENIZER_SPACE
 
 _UNPRINTABLE = re.compile(
     r"\x1b\[[\d;]{0,20}[A-Za-z]|[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]|&nbsp;"
@@ -37,16 +38,12 @@ _MARKS = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _REPEATED_SPACE = re.compile(r"( ) ++")
-_TOKENIZER_SPACE = re.compile(
-    r" (?=[,.;!?%](?: |$)|\)|(?:n't|'s|'re|'ve|'ll|'d|'m)\b)|(?<=\() |(?<=[$£€]) (?=\d)"
-    r"|(?<=[a-zI]) (') (?=(?:s|t|re|ve|ll|d|m)\b)"
-)
 
 
 def plain(line: Traced) -> Traced:
     """The words of `line`. A link keeps its address, which is a fact to check."""
     line = _spell_out_links(printable(line).without(_DECORATION)).without(_MARKS)
-    return line.without(_REPEATED_SPACE).without(_TOKENIZER_SPACE).strip()
+    return line.without(_REPEATED_SPACE).without(TOKENIZER_SPACE).strip()
 
 
 def printable(line: Traced) -> Traced:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import ceil
 
 from claimwatch.events.event import Event
-from claimwatch.evidence import Index, cut_context, join_snippets
+from claimwatch.evidence import Index, cut_context, join_snippets, restore_capitals
 from claimwatch.evidence.snippets import CountTokens, cut_to_fit
 from claimwatch.extract.statement import Statement
 from claimwatch.nli.reading import Pair
@@ -70,7 +70,8 @@ def plan_windows(
         texts = [piece.text for piece in group]
         chosen = index.choose(texts, evidence_tokens, skip)
         premise = join_snippets(index.snippets[position] for position in chosen)
-        windows.append(Window(Pair(premise, " ".join(texts)), tuple(group), tuple(chosen)))
+        hypothesis = restore_capitals(" ".join(texts), premise)
+        windows.append(Window(Pair(premise, hypothesis), tuple(group), tuple(chosen)))
     return windows
 
 
