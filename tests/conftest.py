@@ -17,6 +17,20 @@ def checker():
     return Checker()
 
 
+@pytest.fixture
+def fail_on(monkeypatch):
+    """Makes the checker raise `error` on the event of that id."""
+
+    def arrange(name, error):
+        def fail(event):
+            if event.id == name:
+                raise error
+
+        monkeypatch.setattr("claimwatch.checker.foreign_language", fail)
+
+    return arrange
+
+
 def _fail_a_skip_in_ci(report):
     if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome = "failed"

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from claimwatch.cli import main
-from claimwatch.errors import EventError
+from claimwatch.errors import EventError, ModelError
 
 SHAPES = Path(__file__).parents[1] / "samples/shapes.jsonl"
 POLICY = "Returns are accepted for 30 days."
@@ -61,15 +61,31 @@ def test_a_bad_line_gets_a_verdict_in_its_place(check):
     assert status == 3
 
 
-def test_an_event_that_the_checker_refuses_ends_nothing(check, monkeypatch):
-    def refuse_the_bad_one(event):
-        if event.id == "bad":
-            raise EventError("too_many_tokens", "too long")
+@pytest.mark.parametrize(
+    ("error", "reason", "message"),
+    [
+        (EventError("too_many_tokens", "too long"), "too_many_tokens", "too long"),
+        (KeyError("a customer's words"), "check_failed", "the checker raised KeyError; please report it"),
+    ],
+)
+def test_an_event_that_the_checker_fails_on_ends_nothing(check, fail_on, error, reason, message):
+    fail_on("bad", error)
+    status, output, errors = check([GOOD, FLAGGED, GOOD, FLAGGED], "--json")
+    assert [verdict["reason"] for verdict in verdicts(output)] == [None, reason, None, reason]
+    assert (status, errors) == (3, f"claimwatch: line 2: {message}\nclaimwatch: line 4: {message}\n")
 
-    monkeypatch.setattr("claimwatch.checker.foreign_language", refuse_the_bad_one)
+
+def test_a_broken_model_ends_the_run(check, fail_on):
+    fail_on("bad", ModelError("broken"))
     status, output, errors = check([GOOD, FLAGGED, GOOD], "--json")
-    assert [verdict["reason"] for verdict in verdicts(output)] == [None, "too_many_tokens", None]
-    assert (status, errors) == (3, "claimwatch: line 2: too long\n")
+    assert (status, len(verdicts(output)), errors) == (4, 1, "claimwatch: broken\n")
+
+
+def test_a_crash_does_not_look_like_a_failed_gate(check, monkeypatch):
+    monkeypatch.setattr("claimwatch.cli.check.read_records", lambda *_: 1 / 0)
+    status, _, errors = check([GOOD], "--fail-on-flag")
+    assert status == 4
+    assert "ZeroDivisionError" in errors
 
 
 def test_the_readable_view(check):

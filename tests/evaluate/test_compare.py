@@ -98,3 +98,11 @@ def test_events_without_ids_pair_by_their_input(compare, checker):
     [failure] = report["newly_failing"]
     assert (report["paired"], failure["flagged"], failure["repeats"]) == (2, 1, 2)
     assert "90 days" in failure["claims"][0]
+
+
+def test_an_event_that_the_checker_fails_on_is_named(compare, checker, fail_on):
+    fail_on("b", KeyError())
+    events = [{"id": name, "context": POLICY, "response": POLICY} for name in "abc"]
+    ran = compare(events, events, checker=checker)
+    assert ran.status == 3
+    assert "new.jsonl: b: the checker raised KeyError" in ran.err

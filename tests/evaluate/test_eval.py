@@ -31,6 +31,18 @@ def test_a_saved_run_scores_as_the_run_did(checker, tmp_path):
     assert "good was saved for other text" in stale.err
 
 
+def test_a_row_that_the_checker_fails_on_is_named_and_counts_as_missed(checker, fail_on, tmp_path):
+    fail_on("bad", KeyError())
+    ran = claimwatch("eval", write_lines(tmp_path / "rows.jsonl", [BAD, GOOD]), "--json", checker=checker)
+    assert ran.json["files"][0]["overall"]["counts"] == {
+        "caught": 0,
+        "missed": 1,
+        "false_flags": 0,
+        "passed": 1,
+    }
+    assert "bad is unchecked: the checker raised KeyError" in ran.err
+
+
 def test_each_file_and_task_has_its_own_figures(result, saved):
     right = saved([result(True, 0.9, task="faq"), result(False, 0.1, task="ＦＡＱ"), result(False, 0.1)], "a")
     wrong = saved([result(True, 0.1), result(False, 0.9)], "b")

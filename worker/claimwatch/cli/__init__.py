@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 
 from claimwatch.cli.options import with_settings
-from claimwatch.errors import ClaimwatchError
+from claimwatch.errors import ClaimwatchError, Exit
 
 COMMANDS = (
     "demo",
@@ -62,3 +63,7 @@ def main() -> None:
     except ClaimwatchError as error:
         print(f"claimwatch: {error}", file=sys.stderr)
         sys.exit(error.exit_status)
+    except Exception:
+        # Python's own status would be 1, which tells a CI job that its gate failed.
+        traceback.print_exc()
+        sys.exit(Exit.COULD_NOT_RUN)

@@ -5,7 +5,6 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,10 +12,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from claimwatch.cli.loading import load_checker
-from claimwatch.errors import EventError, Exit
+from claimwatch.errors import Exit
 from claimwatch.events import Event, Record, read_records
 from claimwatch.events.arrivals import as_they_arrive
 from claimwatch.events.files import STDIN
+from claimwatch.isolation import check_each
 from claimwatch.judge.policy import unchecked_verdict
 from claimwatch.report.terminal import TerminalReport, safe_json, safe_text
 from claimwatch.settings.checker import CheckerSettings
@@ -93,7 +93,7 @@ def _outcomes(
     size = max(_CALLS_PER_BATCH, 2 * checker.threads * checker.batch_size)
     for batch in as_they_arrive(records, size):
         decoded = [record.event_or_error(settings) for record in batch]
-        verdicts = _verdicts([event for event in decoded if isinstance(event, Event)], checker)
+        verdicts = check_each([event for event in decoded if isinstance(event, Event)], checker)
         for record, event in zip(batch, decoded, strict=True):
             outcome = next(verdicts) if isinstance(event, Event) else event
             shown = event if isinstance(event, Event) else record.stand_in(settings)
@@ -102,17 +102,3 @@ def _outcomes(
             else:
                 message = str(outcome) if outcome is event else f"line {record.line}: {outcome}"
                 yield shown, unchecked_verdict(shown, outcome.reason, settings), message
-
-
-def _verdicts(events: list[Event], checker: "Checker") -> Iterator[Verdict | EventError]:
-    done = 0
-    with suppress(EventError):
-        for verdict in checker.check_stream(events):
-            done += 1
-            yield verdict
-    # The model refused one of the rest, and only checking them singly shows which.
-    for event in events[done:]:
-        try:
-            yield checker.check_many([event])[0]
-        except EventError as error:
-            yield error

@@ -35,14 +35,14 @@ def command(
     if not 1e-6 <= smallest_change < 1:
         raise UsageError("--smallest-change is a share above 0 and below 1; write 2 points as 0.02")
     runs = [read_run(path, settings, case_label) for path in (old, new)]
+    if any(reply.event for run in runs for reply in run):
+        checker = load_checker(settings)
+        runs = [list(check_run(run, checker)) for run in runs]
     errors = [
         f"{path}: {r.error}" for path, run in zip((old, new), runs, strict=True) for r in run if r.error
     ]
     for error in errors:
         print(f"claimwatch: {safe_text(error)}", file=sys.stderr)
-    if any(reply.event for run in runs for reply in run):
-        checker = load_checker(settings)
-        runs = [list(check_run(run, checker)) for run in runs]
 
     comparison = compare(runs[0], runs[1], smallest_change)
     if as_json:

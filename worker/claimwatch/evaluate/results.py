@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
@@ -11,10 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pydantic import ValidationError
 
-from claimwatch.errors import UsageError
+from claimwatch.errors import EventError, UsageError
 from claimwatch.evaluate.labelled import Labelled
 from claimwatch.evaluate.output import progress, writing
 from claimwatch.events import Event, Record, read_records
+from claimwatch.isolation import check_each
+from claimwatch.judge.policy import unchecked_verdict
 from claimwatch.report.terminal import safe_text
 from claimwatch.settings.input import InputSettings
 from claimwatch.verdict import SCHEMA_VERSION, Verdict
@@ -40,10 +43,13 @@ class Result(NamedTuple):
 def check_rows(rows: Sequence[Labelled], checker: "Checker", save: Path | None = None) -> list[Result]:
     """Check each row, with a progress bar. Verdicts go to `save` as they come, so a cut run keeps them."""
     results = []
-    verdicts = progress(checker.check_stream(row.event for row in rows), len(rows), "Checking")
+    outcomes = progress(check_each([row.event for row in rows], checker), len(rows), "Checking")
     with ExitStack() as stack:
         saved = stack.enter_context(writing(save)) if save else None
-        for row, verdict in zip(rows, verdicts, strict=True):
+        for row, verdict in zip(rows, outcomes, strict=True):
+            if isinstance(verdict, EventError):
+                print(f"claimwatch: {safe_text(row.event.id)} is unchecked: {verdict}", file=sys.stderr)
+                verdict = unchecked_verdict(row.event, verdict.reason, checker.settings)
             results.append(Result(row, verdict))
             if saved:
                 fields = verdict.model_dump(mode="json") | {_DIGEST: _digest(row.event)}

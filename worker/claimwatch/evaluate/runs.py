@@ -11,6 +11,7 @@ from claimwatch.errors import EventError, UsageError
 from claimwatch.evaluate.output import progress
 from claimwatch.evaluate.results import VERDICT_BYTES
 from claimwatch.events import Event, Record, read_records
+from claimwatch.isolation import check_each
 from claimwatch.settings.input import InputSettings
 from claimwatch.verdict import Status
 
@@ -46,12 +47,15 @@ def read_run(path: Path, settings: InputSettings, case_label: str) -> list[Reply
 
 def check_run(replies: Sequence[Reply], checker: "Checker") -> Iterator[Reply]:
     """The replies, with a verdict in place of each event."""
-    verdicts = checker.check_stream(reply.event for reply in replies if reply.event)
+    verdicts = check_each([reply.event for reply in replies if reply.event], checker)
     for reply in progress(replies, len(replies), "Checking"):
         if not reply.event:
             yield reply
             continue
         verdict = next(verdicts)
+        if isinstance(verdict, EventError):
+            yield replace(reply, event=None, error=f"{reply.event.id}: {verdict}")
+            continue
         claims = tuple(triplet.claim for triplet in verdict.flagged_triplets)
         used = _checker_name(verdict.model, verdict.calibration)
         yield replace(reply, status=verdict.status, claims=claims, checker=used, event=None)
