@@ -33,7 +33,7 @@ def rewrite():
     """Rewrites a reply whose faults are marked. `again` marks the second check's findings in a revision."""
     parser = Parser(load_pipeline(CheckerSettings.load()))
 
-    def rewrite(marked, context="Nothing else.", again=str, **settings):
+    def rewrite(marked, context="Nothing else.", again=str, deadline=None, **settings):
         event = Event("r", _unmarked(marked), (Passage(context),))
 
         def check(revised):
@@ -41,7 +41,7 @@ def rewrite():
             return found if isinstance(found, Verdict) else _verdict(found)
 
         rewriter = Rewriter(CheckerSettings.load(**settings), parser)
-        result, notes = rewriter.rewrite(event, _verdict(marked), (), check, "Fallback.")
+        result, notes = rewriter.rewrite(event, _verdict(marked), check, "Fallback.", deadline)
         text = event.response
         for edit in reversed(result.edits):
             assert text[slice(*edit.span)] == edit.before

@@ -71,7 +71,7 @@ def test_a_faulty_tool_call_cannot_be_repaired():
     call = Triplet(**parts, claim="id", location="/tool_calls/0", label="unsupported", flagged=True, score=1)
     verdict = Verdict(id="r", status="flagged", action="block", triplets=[call])
     result, notes = Rewriter(CheckerSettings.load()).rewrite(
-        Event("r", "Done."), verdict, (), verdict_of("grounded"), "Sorry."
+        Event("r", "Done."), verdict, verdict_of("grounded"), "Sorry."
     )
     assert (result.text, notes) == ("Sorry.", ("fault_outside_reply",))
 
@@ -106,6 +106,12 @@ def test_what_the_context_is_silent_on_is_removed_without_a_second_request(rewri
     with llm_server({**CORRECTED, "context_has_answer": False}) as server:
         result, notes = rewrite("We ship daily. ⟨Mugs are free⟩.", corrector="llm", llm_url=server.url)
     assert (result.text, notes, len(server.requests)) == ("We ship daily.", (), 1)
+
+
+def test_the_llm_is_not_asked_past_the_deadline(rewrite):
+    with llm_server(CORRECTED) as server:
+        rewrite(REPLY, CONTEXT, deadline=0, corrector="llm", llm_url=server.url)
+    assert server.requests == []
 
 
 def test_a_reply_riddled_with_faults_is_not_worth_mending(rewrite):

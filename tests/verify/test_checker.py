@@ -6,6 +6,7 @@ import pytest
 
 from claimwatch import Checker, ClaimwatchError, Verdict
 from claimwatch.judge.calibration import Calibration
+from claimwatch.settings.checker import CheckerSettings
 
 POLICY = [
     {"id": "kb-7", "text": "Returns are accepted for 30 days."},
@@ -139,3 +140,8 @@ def test_a_bad_calibration_is_named(tmp_path, text):
 def test_a_program_is_not_skipped_in_silence(checker, lines, notes):
     reply = "Shipping is free.\n```python\n" + "total += 1\n" * lines + "```"
     assert checker.check(context=POLICY, response=reply).notes == notes
+
+
+def test_a_profile_applies_over_given_settings():
+    settings = Checker(CheckerSettings(second_looks=2), profile="fast").settings
+    assert (settings.evidence_tokens, settings.second_looks) == (320, 2)

@@ -55,7 +55,8 @@ class Checker:
 
     def __init__(self, settings: CheckerSettings | None = None, **overrides: Any) -> None:
         if settings is None or overrides:
-            settings = CheckerSettings.load(**{**dict(settings or ()), **overrides})
+            given = {name: getattr(settings, name) for name in settings.model_fields_set} if settings else {}
+            settings = CheckerSettings.load(**{**given, **overrides})
         self.settings = settings
         own_calibration = Calibration.load(settings.calibration) if settings.calibration else None
         self._llm = LlmExtractor(settings) if settings.extractor == "llm" else None
@@ -195,9 +196,7 @@ class Checker:
 
         fallback = policy_for(self.settings, case.event.labels).fallback_message
         with self._stage("rewrite"):
-            rewrite, notes = self._rewriter.rewrite(
-                case.event, verdict, case.statements, check_again, fallback
-            )
+            rewrite, notes = self._rewriter.rewrite(case.event, verdict, check_again, fallback, deadline)
         return verdict.model_copy(update={"rewrite": rewrite, "notes": (*verdict.notes, *notes)})
 
     @contextmanager

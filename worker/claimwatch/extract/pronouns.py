@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from claimwatch.extract.parser import Word
 from claimwatch.extract.traced import Traced
 
-_PRONOUNS = ("it", "they", "he", "she")
 _PLACES_AND_TIMES = ("in", "at", "on", "from", "until", "since", "within", "during", "per", "after", "before")
 _EMPTY_IT = ("depends", "seems", "appears", "looks", "sounds", "takes", "take", "means", "turns", "rains")
 _LONGEST_REFERENT = 6

@@ -1,13 +1,13 @@
 """Mends a flagged reply, checks the result, and cuts deeper wherever a fault remains."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from time import monotonic
 
 from claimwatch.errors import EventError, LlmError
 from claimwatch.events.event import Event
-from claimwatch.extract import Statement
 from claimwatch.extract.parser import Parser
 from claimwatch.extract.pipeline import load_pipeline
 from claimwatch.language import foreign_language
@@ -36,13 +36,13 @@ class Rewriter:
         self,
         event: Event,
         verdict: Verdict,
-        statements: Sequence[Statement],
         check: Callable[[Event], Verdict],
         fallback_message: str,
+        deadline: float | None = None,
     ) -> tuple[Rewrite, tuple[str, ...]]:
         """A reply that `check` passes, or else the fallback; and codes for the verdict's notes."""
         parser = None if foreign_language(event) else self._parser
-        job = _Job(Case(event), list(sentences_of(event.response, parser)), self._llm)
+        job = _Job(Case(event), list(sentences_of(event.response, parser)), self._llm, deadline)
         revision = job.run(verdict, check)
         notes = tuple(dict.fromkeys(job.notes))
         if revision is None:
@@ -64,6 +64,7 @@ class _Job:
     case: Case
     sentences: list[Sentence]
     llm: LlmCorrector | None
+    deadline: float | None
     treatments: list[_Treatment] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -126,6 +127,8 @@ class _Job:
 
     def _llm_remedies(self, fault: Fault) -> list[Remedy]:
         if not self.llm or len(self.treatments) >= _MOST_LLM_CORRECTIONS:
+            return []
+        if self.deadline is not None and monotonic() > self.deadline:
             return []
         old = fault.reply[slice(*fault.sentence.span)]
         try:
