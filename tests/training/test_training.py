@@ -13,7 +13,7 @@ from claimwatch.nli.adapter import read_adapter
 from claimwatch.nli.tokens import PairTokenizer
 from claimwatch.settings.input import InputSettings
 from claimwatch.settings.training import TrainingSettings
-from claimwatch.training.examples import IGNORED, SUPPORTED, make_examples
+from claimwatch.training.examples import IGNORED, SUPPORTED, make_examples, statements_of
 from tests.nli.tiny import write_deberta
 
 torch = pytest.importorskip("torch", reason="training needs the extra `train`")
@@ -57,6 +57,13 @@ def test_targets_follow_the_span_through_markdown(weights, tmp_path):
     assert example.ids == encoded.ids
     marked = zip(encoded.offsets, example.targets, strict=True)
     assert "".join(statement[slice(*span)] for span, y in marked if y not in (SUPPORTED, IGNORED)) == "90"
+
+
+def test_another_language_is_read_as_the_checker_reads_it(weights, tmp_path):
+    french = "Les retours sont acceptés pendant trente jours, et la livraison est gratuite."
+    [row] = labelled(tmp_path, {"context": french, "response": french, "label": "grounded"})
+    [statement] = statements_of(row.event, Extractor())
+    assert [claim.subject for claim in statement.claims] == [None, None]
 
 
 def test_the_served_model_is_the_trained_one_and_has_learnt_the_fault(weights, tmp_path):

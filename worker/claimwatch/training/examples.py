@@ -1,11 +1,13 @@
 """Labelled replies → the very passes that the checker would make, with a target for each token."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from claimwatch.evaluate.labelled import Fault, Labelled
-from claimwatch.extract import Extractor
+from claimwatch.events.event import Event
+from claimwatch.extract import Extractor, extract_clauses
 from claimwatch.extract.statement import SUPPLIED, Statement
+from claimwatch.language import foreign_language
 from claimwatch.nli.reading import LABELS
 from claimwatch.nli.tokens import PairTokenizer
 from claimwatch.verdict import Span
@@ -38,7 +40,7 @@ def make_examples(
 ) -> Iterator[Example]:
     """An example for each pass over the event that has something to teach."""
     event, faults = row.event, row.faults
-    statements = dict(enumerate(extractor.extract(event.response, event.question)))
+    statements = dict(enumerate(statements_of(event, extractor)))
     if not statements or not event.context:
         return
     windows = plan_windows(statements, index_event(event, tokenizer.count), tokenizer.count, evidence_tokens)
@@ -52,6 +54,12 @@ def make_examples(
         targets = [max(marks[number][start:end], default=IGNORED) for number, (start, end) in places]
         if any(target != IGNORED for target in targets):
             yield Example(encoded.ids, encoded.rows, targets, [number for number, _ in places], located)
+
+
+def statements_of(event: Event, extractor: Extractor) -> Sequence[Statement]:
+    if foreign_language(event):
+        return extract_clauses(event.response)
+    return extractor.extract(event.response, event.question)
 
 
 def _mark(statement: Statement, faults: tuple[Fault, ...]) -> list[int]:
