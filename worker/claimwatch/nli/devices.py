@@ -38,6 +38,7 @@ def open_session(graph: Path | bytes, device: Device) -> ort.InferenceSession:
     options.intra_op_num_threads = 1
     options.log_severity_level = _ONLY_FATAL  # Failures reach us as exceptions.
     options.enable_mem_pattern = False  # It would keep a plan for each length of input.
+    options.enable_mem_reuse = False  # It holds dead buffers for later layers: 55 MB more a thread.
     cuda = (_CUDA, {"arena_extend_strategy": "kSameAsRequested"})
     providers = [cuda] if device == "cuda" else ["CPUExecutionProvider"]
     unwanted = [] if device == "cuda" else ["SkipLayerNormFusion"]  # Slower on a CPU than what it replaces.
