@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claimwatch.events import Event
-from claimwatch.report.terminal import TerminalReport, safe_json, safe_text
+from claimwatch.report.escaping import safe_json, safe_text
+from claimwatch.report.terminal import TerminalReport
 from claimwatch.verdict import Edit, Evidence, Rewrite, Triplet, Verdict
 
 CONTROLS = "\x1b]0;title\x07\0\r\x9b\u202e\u2066"

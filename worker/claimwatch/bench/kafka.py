@@ -13,9 +13,10 @@ from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import KafkaError
 
 from claimwatch.bench.summary import Percentiles
+from claimwatch.connection import connection_arguments
 from claimwatch.errors import BrokerError
 from claimwatch.events.node import fold
-from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.settings.kafka import KafkaSettings
 from claimwatch.stream.cluster import connected_admin, refusal
 
 _LABELS = {"bot": "claimwatch-bench"}

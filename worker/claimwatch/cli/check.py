@@ -18,7 +18,8 @@ from claimwatch.events.arrivals import as_they_arrive
 from claimwatch.events.files import STDIN
 from claimwatch.isolation import check_each
 from claimwatch.judge.policy import unchecked_verdict
-from claimwatch.report.terminal import TerminalReport, safe_json, safe_text
+from claimwatch.report.escaping import safe_json, safe_text
+from claimwatch.report.terminal import TerminalReport
 from claimwatch.settings.checker import CheckerSettings
 from claimwatch.verdict import Status, Verdict
 

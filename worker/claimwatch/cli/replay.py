@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from claimwatch.errors import EventError
-from claimwatch.report.terminal import safe_text
+from claimwatch.report.escaping import safe_text
 from claimwatch.settings.kafka import KafkaSettings
 
 

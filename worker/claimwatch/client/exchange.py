@@ -13,14 +13,13 @@ from typing import Any
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition, errors
 
+from claimwatch.connection import MAX_REQUEST_BYTES, connection_arguments
 from claimwatch.errors import BrokerError, EventError
-from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.settings.kafka import KafkaSettings
 from claimwatch.stream.records import CORRELATION_ID, REASON, Header
 
 log = logging.getLogger(__name__)
 
-_MAX_REQUEST_BYTES = 64 << 20
-"""High, so that the topic's own limit decides what is too large."""
 _METADATA_MS = 5000
 _POLL_MS = 500
 _CLOSE_SECONDS = 2
@@ -35,7 +34,7 @@ class Exchange:
         self._waiting: dict[bytes | None, asyncio.Future[ConsumerRecord | None]] = {}
         self._reader: asyncio.Task[None] | None = None
         connection: dict[str, Any] = {**connection_arguments(settings), "client_id": "claimwatch-client"}
-        self._producer = AIOKafkaProducer(**connection, acks="all", max_request_size=_MAX_REQUEST_BYTES)
+        self._producer = AIOKafkaProducer(**connection, acks="all", max_request_size=MAX_REQUEST_BYTES)
         self._consumer = AIOKafkaConsumer(
             **connection,
             enable_auto_commit=False,

@@ -10,7 +10,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from claimwatch.demo.tally import Answered, Rate, Tally
-from claimwatch.report.terminal import safe_text
+from claimwatch.report.escaping import safe_text
 from claimwatch.verdict import Status
 
 _STYLES: dict[Status, str] = {

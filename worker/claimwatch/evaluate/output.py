@@ -13,7 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from claimwatch.errors import UsageError
-from claimwatch.report.terminal import safe_text
+from claimwatch.report.escaping import safe_text
 
 _T = TypeVar("_T")
 _PIPE_WIDTH = 240

@@ -18,7 +18,7 @@ from claimwatch.evaluate.output import progress, writing
 from claimwatch.events import Event, Record, read_records
 from claimwatch.isolation import check_each
 from claimwatch.judge.policy import unchecked_verdict
-from claimwatch.report.terminal import safe_text
+from claimwatch.report.escaping import safe_text
 from claimwatch.settings.input import InputSettings
 from claimwatch.verdict import SCHEMA_VERSION, Verdict
 

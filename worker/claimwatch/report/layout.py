@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import ceil
 
+from claimwatch.report.escaping import safe_text
 from claimwatch.report.graph import Edge, Node
 from claimwatch.report.lettering import text_width, wrap
-from claimwatch.report.terminal import safe_text
 
 # The style sheet sets the same sizes of type.
 _NODE_TYPE, _EDGE_TYPE, _LINE = 14, 13, 17

@@ -20,9 +20,9 @@ from markupsafe import Markup
 
 from claimwatch.errors import UsageError
 from claimwatch.events.event import Event
+from claimwatch.report.escaping import safe_text
 from claimwatch.report.graph import build_forest
 from claimwatch.report.layout import lay_out
-from claimwatch.report.terminal import safe_text
 from claimwatch.verdict import Label, Triplet, Verdict
 
 _ASSETS = Path(__file__).with_name("assets")

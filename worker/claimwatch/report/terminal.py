@@ -1,6 +1,5 @@
-"""The readable view of verdicts, and the one way by which users' text may reach a terminal."""
+"""The readable view of verdicts."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
@@ -11,10 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from claimwatch.events.event import Event
+from claimwatch.report.escaping import safe_text
 from claimwatch.verdict import Rewrite, Span, Status, Triplet, Verdict
 
-# C0 and C1 controls, line separators, the marks that reorder text, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _STATUS_STYLES: dict[Status, str] = {
     "flagged": "bold red",
     "grounded": "bold green",
@@ -28,22 +26,6 @@ _HEADING_WIDTH = len("contradicted")
 _INDENT = 2
 
 _Row = tuple[str, Text]
-
-
-def safe_text(text: str, *, multiline: bool = False) -> str:
-    """The text with each control character spelled out, such as `\\x1b`.
-
-    A tab becomes a space, and so does a line break unless `multiline`. Hand the result to Rich as a
-    `Text`, or it will be read as markup.
-    """
-    text = text.replace("\r\n", "\n").replace("\t", " ")
-    lines = (_UNSAFE.sub(lambda match: ascii(match[0])[1:-1], line) for line in text.split("\n"))
-    return ("\n" if multiline else " ").join(lines)
-
-
-def safe_json(line: str) -> str:
-    """One line of JSON, of the same value, with the controls that JSON allows raw escaped too."""
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", line)
 
 
 class TerminalReport:

@@ -13,8 +13,9 @@ from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.conn import create_conn
 from aiokafka.protocol.metadata import MetadataRequest
 
+from claimwatch.connection import connection_arguments
 from claimwatch.errors import BrokerError
-from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.settings.kafka import KafkaSettings
 from claimwatch.settings.worker import WorkerSettings
 
 _RETRY_SECONDS = 0.25

@@ -8,17 +8,16 @@ from dataclasses import replace
 
 from aiokafka import AIOKafkaProducer, errors
 
+from claimwatch.connection import MAX_REQUEST_BYTES, connection_arguments
 from claimwatch.errors import BrokerError
 from claimwatch.metrics import Metrics
-from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.settings.kafka import KafkaSettings
 from claimwatch.stream.cluster import refusal
 from claimwatch.stream.records import Outgoing
 from claimwatch.verdict import Source
 
 log = logging.getLogger(__name__)
 
-_MAX_REQUEST_BYTES = 64 << 20
-"""High, so that each topic's own limit decides what is too large."""
 _TOO_LARGE = (errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 _REFUSED = (errors.TopicAuthorizationFailedError, errors.InvalidTopicError)
 _INVALID = (errors.CorruptRecordException, errors.UnknownError)
@@ -81,7 +80,7 @@ async def publishing(
         client_id="claimwatch",
         acks="all",
         compression_type=compression,
-        max_request_size=_MAX_REQUEST_BYTES,
+        max_request_size=MAX_REQUEST_BYTES,
     )
     try:
         try:

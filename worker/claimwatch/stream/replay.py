@@ -9,9 +9,10 @@ from dataclasses import dataclass, field
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, OffsetOutOfRangeError
 
+from claimwatch.connection import connection_arguments
 from claimwatch.errors import BrokerError
 from claimwatch.metrics import Metrics
-from claimwatch.settings.kafka import KafkaSettings, connection_arguments
+from claimwatch.settings.kafka import KafkaSettings
 from claimwatch.stream.cluster import connected_admin, refusal
 from claimwatch.stream.header_names import tolerate_bad_header_names
 from claimwatch.stream.publisher import Publisher, publishing

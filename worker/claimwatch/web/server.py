@@ -13,11 +13,11 @@ from claimwatch.metrics import Metrics
 from claimwatch.scheduler import Checking, Scheduler, VerdictListener
 from claimwatch.settings.service import ServiceSettings
 from claimwatch.threads import WorkThread
+from claimwatch.web.access import guard_api, guard_page
 from claimwatch.web.check import check_handler
 from claimwatch.web.health import Health
 from claimwatch.web.openapi import openapi_handler
 from claimwatch.web.recent import RecentFlagged
-from claimwatch.web.refusals import guard_api, guard_page
 
 log = logging.getLogger(__name__)
 
