@@ -9,6 +9,7 @@ import json
 import random
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
@@ -40,6 +41,13 @@ SECOND_STAGE: Counts = {
     "refchecker": (40, 70),
     "wice": (15, 15),
     "dialogue": (50, 50),
+}
+THIRD_STAGE: Counts = {
+    "QA": (110, 170),
+    "Summary": (110, 130),
+    "Data2txt": (70, 90),
+    "refchecker": (35, 55),
+    "dialogue": (40, 40),
 }
 SECOND_STAGE_ONLY = "helpdesk"
 SCENARIOS = Path(__file__).parent.parent / "data"
@@ -98,6 +106,17 @@ def withheld_rows(public: list[Row], news: list[Row], parse: Language, rng: rand
         yield withheld_row(parse(scenario["context"]), summary, scenario["id"], rng)
 
 
+def least_seen(
+    sets: dict[str, list[Row]], counts: Counts, seen: list[Row], rng: random.Random
+) -> Iterator[Row]:
+    """Like `public_rows`, but the rows that earlier stages read least go first."""
+    times = Counter(row["id"] for row in seen)
+    for name, wanted in counts.items():
+        rows = sorted(sets[name], key=lambda row: (times[row["id"]], rng.random()))
+        for label, count in zip(("hallucinated", "grounded"), wanted, strict=True):
+            yield from [row for row in rows if row["label"] == label][:count]
+
+
 def write(path: Path, rows: list[Row], rng: random.Random) -> None:
     path.write_text("".join(json.dumps(lower_at_times(row, rng)) + "\n" for row in rows), encoding="utf-8")
     print(f"{path}: {len(rows)} replies")
@@ -112,6 +131,8 @@ def usable(sets: dict[str, list[Row]]) -> dict[str, list[Row]]:
         for row in kept["q2"] + kept["begin"] + kept["dialfact"]
         if not _SMALL_TALK.search(row["response"]) and len(str(row["context"])) < 400
     ]
+    for row in kept["ragtruth"]:
+        kept.setdefault(row["task"], []).append(row)
     return kept
 
 
@@ -145,6 +166,12 @@ def main(public: Path, output: Path) -> None:
     calibration += [row for s in late if held_out(s["id"]) for row in natural_rows(s, rng)]
     calibration += [row for name in PUBLIC_SETS[:2] for row in sets[name] if held_out(row["group"])]
     write(output / "calibration.jsonl", calibration, rng)
+
+    chat = rng.sample(own + [s for s in late if not held_out(s["id"])], 110)
+    third = [*own_rows(chat, 10, rng), *least_seen(kept, THIRD_STAGE, first + second, rng)]
+    third += [*news_rows(docs, 350, rng), *withheld_rows(kept["ragtruth"], news, parse, rng)]
+    third += [row for scenario in chat * 2 for row in obligation_rows(scenario, rng)]
+    write(output / "third.jsonl", third, rng)
 
 
 if __name__ == "__main__":

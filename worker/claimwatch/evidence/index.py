@@ -80,11 +80,6 @@ class Index:
         """Whether any of the context lies outside the positions in `read`."""
         return bool(np.count_nonzero(self._passage) > np.count_nonzero(self._passage[list(read)]))
 
-    def novelty(self, text: str) -> float:
-        """The share of the terms of `text` that neither the context nor the user has."""
-        found = terms(text)
-        return sum(term not in self._postings for term in found) / (len(found) + 1)
-
     def _by_priority(self, claims: Sequence[str], budget: int) -> Iterator[int]:
         if sum(snippet.tokens + _SEPARATOR_TOKENS for snippet in self.snippets) <= budget:
             return iter(range(len(self.snippets)))

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from claimwatch.errors import UsageError
 
-Feature = Literal["bias", "peak", "mean", "missing_value", "novelty", "reply_mean", "reply_length"]
+Feature = Literal["bias", "peak", "mean", "missing_value", "reply_length"]
 
 BUNDLED = Path(__file__).parent / "calibrations"
 

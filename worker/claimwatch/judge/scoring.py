@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 from math import log
-from statistics import fmean
 
 from claimwatch.evidence import Index
 from claimwatch.judge.calibration import Calibration, Feature
@@ -29,7 +28,6 @@ class Assessment:
 
 def assess(findings: Sequence[Finding], index: Index, exact_checks: bool) -> list[Assessment]:
     missing_in = cache(KnownValues(s.text for s in index.snippets).missing if exact_checks else lambda _: [])
-    reply_mean = fmean(finding.peak for finding in findings) if findings else 0.0
     assessments = []
     for finding in findings:
         text, focus = finding.statement.text, finding.claim.focus
@@ -43,8 +41,6 @@ def assess(findings: Sequence[Finding], index: Index, exact_checks: bool) -> lis
             "peak": finding.peak,
             "mean": finding.mean,
             "missing_value": bool(missing),
-            "novelty": index.novelty(" ".join(text[start:end] for start, end in focus)),
-            "reply_mean": reply_mean,
             "reply_length": log(len(findings)),
         }
         assessments.append(Assessment(finding, features, missing))
