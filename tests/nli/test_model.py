@@ -10,6 +10,7 @@ from claimwatch.nli import Pair, load_model
 from claimwatch.nli.devices import choose_device, open_session
 from claimwatch.nli.labels import read_labels
 from claimwatch.nli.manifest import GRAPH, MANIFEST
+from claimwatch.nli.model import source_of
 from tests.nli.tiny import PAIR, changed, write_deberta
 
 PAIRS = [Pair(PAIR.premise * count, f"{PAIR.hypothesis} {count}") for count in range(1, 9)]
@@ -29,6 +30,18 @@ def test_a_reading_is_the_same_alone_in_a_batch_and_on_many_threads(uncached):
         assert one.probabilities.shape == (len(one.offsets), 3)
     assert uncached.cache_stats() == (0, 0)
     assert uncached.tokens_read == 2 * sum(sum(uncached.count_tokens(pair)) + 3 for pair in PAIRS)
+
+
+def test_a_pass_shared_between_threads_gives_the_same_reading(uncached, tiny_settings):
+    shared = load_model(changed(tiny_settings, threads_per_pass=2))
+    assert shared._runner._session.get_session_options().intra_op_num_threads == 2
+    for one, other in zip(shared.read(PAIRS), uncached.read(PAIRS), strict=True):
+        np.testing.assert_array_equal(one.probabilities, other.probabilities)
+
+
+def test_base_weights_are_for_the_main_model_alone(tiny_settings):
+    assert source_of(tiny_settings.model, tiny_settings).folder == tiny_settings.base_weights
+    assert source_of("multilingual-verifier", tiny_settings).folder is None
 
 
 def test_the_longest_pair_is_read_and_a_longer_one_refused(uncached):

@@ -32,10 +32,12 @@ def choose_device(wanted: Literal["auto", "cpu", "cuda"]) -> Device:
     return "cpu"
 
 
-def open_session(graph: Path | bytes, device: Device) -> ort.InferenceSession:
-    """A session that runs each call on the caller's thread, and may be shared between threads."""
+def open_session(graph: Path | bytes, device: Device, threads_per_pass: int = 1) -> ort.InferenceSession:
+    """A session that may be shared between threads. Each call runs on the caller's, and on any helpers."""
     options = ort.SessionOptions()
-    options.intra_op_num_threads = 1
+    options.intra_op_num_threads = threads_per_pass
+    # A helper that spins takes a core from the next event.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.log_severity_level = _ONLY_FATAL  # Failures reach us as exceptions.
     options.enable_mem_pattern = False  # It would keep a plan for each length of input.
     options.enable_mem_reuse = False  # It holds dead buffers for later layers: 55 MB more a thread.

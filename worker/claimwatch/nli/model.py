@@ -13,7 +13,7 @@ from claimwatch.nli.manifest import GRAPH, MANIFEST, Manifest
 from claimwatch.nli.pair_cache import PairCache, pair_key
 from claimwatch.nli.reading import Pair, Reading
 from claimwatch.nli.runner import BatchRunner, Logits, Runner, logit_error
-from claimwatch.nli.sources import find_source, model_names
+from claimwatch.nli.sources import Source, find_source, model_names
 from claimwatch.nli.store import ensure_built
 from claimwatch.nli.tokens import EncodedPair, PairTokenizer
 from claimwatch.settings.model import Device, ModelSettings, Precision
@@ -38,7 +38,7 @@ class Model:
         """Tokens that `read` has put through the model, without padding or cached pairs."""
         self._counting = Lock()
         self._cache = PairCache(settings.pair_cache)
-        session = open_session(folder / GRAPH, device)
+        session = open_session(folder / GRAPH, device, settings.threads_per_pass)
         self._tokenizer = PairTokenizer(folder)
         self._runner = (
             BatchRunner(session, manifest.layout, settings.batch_tokens)
@@ -122,7 +122,7 @@ def load_model(settings: ModelSettings, name: str | None = None) -> Model:
     if folder:
         device = _device_for(folder, settings)
     else:
-        source = find_source(name, settings.base_weights)
+        source = source_of(name, settings)
         device, precision = choose_target(settings)
         folder = ensure_built(source, precision, settings)
     model = Model(folder, device, settings)
@@ -130,6 +130,11 @@ def load_model(settings: ModelSettings, name: str | None = None) -> Model:
         model.warm_up()
     model.self_check()
     return model
+
+
+def source_of(name: str, settings: ModelSettings) -> Source:
+    """`--base-weights` belong to `--model`, and not to a second model beside it."""
+    return find_source(name, settings.base_weights if name == settings.model else None)
 
 
 def built_folder(name: str) -> Path | None:

@@ -10,6 +10,7 @@ from claimwatch.errors import ModelError
 from claimwatch.nli.adapter import read_adapter
 
 ADAPTERS = Path(__file__).parent / "adapters"
+MULTILINGUAL_VERIFIER = "multilingual-verifier"
 WEIGHTS = "model.safetensors"
 _SMALL_FILES = ["config.json", "*token*.json", "vocab.*", "merges.txt", "*.model"]
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)

@@ -37,6 +37,9 @@ class ModelSettings(CacheSettings):
         le=1024,
         description="How many replies are checked at once. Default: the cores that this process may use.",
     )
+    threads_per_pass: int = Field(
+        1, ge=1, le=64, description="Threads that share one pass on a CPU: quicker verdicts, less throughput."
+    )
     pair_cache: int = Field(
         2048, ge=0, description="How many of the model's readings to keep for repeated text; 0 for none."
     )
