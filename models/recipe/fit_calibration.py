@@ -16,11 +16,13 @@ import numpy as np
 import torch
 
 from claimwatch.evaluate.labelled import Labelled, read_labelled
-from claimwatch.extract import Extractor, extract_clauses
+from claimwatch.extract import Extractor
 from claimwatch.judge.calibration import Calibration, Feature
 from claimwatch.judge.scoring import Assessment, assess
 from claimwatch.nli import load_model
+from claimwatch.nli.sources import MULTILINGUAL_VERIFIER
 from claimwatch.settings.checker import CheckerSettings
+from claimwatch.training.examples import statements_of
 from claimwatch.verify.inquiry import run_together
 from claimwatch.verify.verifier import Verifier
 from claimwatch.verify.windows import index_event
@@ -35,16 +37,13 @@ Assessed = tuple[Labelled, list[Assessment]]
 def assess_rows(rows: Sequence[Labelled], settings: CheckerSettings) -> list[Assessed]:
     """The claims of each row that has some, read as the checker would read them."""
     model, extractor = load_model(settings), Extractor(settings)
-    english = settings.model != "multilingual"
 
     def one(row: Labelled) -> Assessed:
         event = row.event
         index = index_event(event, model.count_tokens)
-        statements = (
-            extractor.extract(event.response, event.question) if english else extract_clauses(event.response)
-        )
+        statements = statements_of(event, extractor)
         [findings] = run_together([Verifier(model, index, settings).verify(statements)], model.read)
-        return row, assess(findings, index, exact_checks=english)
+        return row, assess(findings, index, exact_checks=settings.model != MULTILINGUAL_VERIFIER)
 
     with ThreadPoolExecutor(settings.threads) as pool:
         return [(row, claims) for row, claims in pool.map(one, rows) if claims]

@@ -59,6 +59,10 @@ def read(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
 
 
+def read_scenarios(pattern: str) -> list[Row]:
+    return [scenario for path in sorted(SCENARIOS.glob(pattern)) for scenario in read(path)]
+
+
 def held_out(group: str) -> bool:
     return crc32(group.encode()) % 100 < CALIBRATION_SHARE * 100
 
@@ -140,7 +144,7 @@ def main(public: Path, output: Path) -> None:
     rng = random.Random(SEED)
     output.mkdir(parents=True, exist_ok=True)
     sets = {name: read(public / f"{name}.jsonl") for name in PUBLIC_SETS}
-    scenarios = [scenario for path in sorted(SCENARIOS.glob("*.jsonl")) for scenario in read(path)]
+    scenarios = read_scenarios("*.jsonl")
     early = [scenario for scenario in scenarios if not scenario["id"].startswith(SECOND_STAGE_ONLY)]
     late = [scenario for scenario in scenarios if scenario["id"].startswith(SECOND_STAGE_ONLY)]
     kept, own = usable(sets), [scenario for scenario in early if not held_out(scenario["id"])]

@@ -69,6 +69,11 @@ def test_what_cannot_be_fitted_writes_nothing(results, saved, tmp_path, flags, c
     assert cause in ran.err
 
 
+def test_replies_with_no_score_cannot_be_fitted(result, saved):
+    ran = claimwatch("calibrate", *saved([result(False, None), result(True, None)]), "--max-false-flags", 0.5)
+    assert (ran.status, "no reply got a score" in ran.err) == (2, True)
+
+
 def test_the_checkers_own_scores_are_separated(checker, tmp_path):
     rows = [
         {"context": f"Returns are accepted for {days} days.", "response": "Returns are accepted for 30 days."}

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from time import monotonic, perf_counter
 from typing import Any
 
@@ -21,6 +22,7 @@ from claimwatch.language import foreign_language
 from claimwatch.llm import LlmExtractor
 from claimwatch.nli import Model, load_model
 from claimwatch.nli.reading import Pair, Reading
+from claimwatch.nli.sources import MULTILINGUAL_VERIFIER
 from claimwatch.ordered import map_in_order
 from claimwatch.rewrite import Rewriter
 from claimwatch.settings.checker import CheckerSettings
@@ -58,10 +60,13 @@ class Checker:
             given = {name: getattr(settings, name) for name in settings.model_fields_set} if settings else {}
             settings = CheckerSettings.load(**{**given, **overrides})
         self.settings = settings
-        own_calibration = Calibration.load(settings.calibration) if settings.calibration else None
         self._llm = LlmExtractor(settings) if settings.extractor == "llm" else None
-        self._english = self._load(settings.model, own_calibration)
-        self._foreign = self._load("multilingual") if settings.multilingual else None
+        self._english = self._load(settings.model, settings.calibration)
+        self._foreign = (
+            self._load(MULTILINGUAL_VERIFIER, settings.multilingual_calibration)
+            if settings.multilingual
+            else None
+        )
         self._extractor = Extractor(settings)
         self._rewriter = Rewriter(settings, self._extractor.parser) if settings.rewrite else None
 
@@ -109,7 +114,8 @@ class Checker:
     def _readers(self) -> list[_Reader]:
         return [reader for reader in (self._english, self._foreign) if reader]
 
-    def _load(self, name: str, calibration: Calibration | None = None) -> _Reader:
+    def _load(self, name: str, calibration_file: Path | None) -> _Reader:
+        calibration = Calibration.load(calibration_file) if calibration_file else None
         model = load_model(self.settings, name)
         if self.settings.rule == "any":
             return _Reader(model, PLAIN)

@@ -36,6 +36,7 @@ def command(
     from claimwatch.evaluate.output import refuse_overwrite
     from claimwatch.evaluate.thresholds import calibration_behind, fit_thresholds, require_enough
     from claimwatch.judge.calibration import Calibration
+    from claimwatch.nli.sources import MULTILINGUAL_VERIFIER
 
     for flag, limit in (("--max-false-flags", max_false_flags), ("--max-false-blocks", max_false_blocks)):
         if not 1e-6 <= limit < 1:
@@ -48,9 +49,11 @@ def command(
     require_both_classes(rows, ", ".join(map(str, files)))
     require_enough(rows, max_false_flags)
 
-    own = Calibration.load(settings.calibration) if settings.calibration else None
-    results, checker = obtain_results(rows, settings, verdicts, save_verdicts)
-    base = checker.calibration if checker else calibration_behind(results, own)
+    own = [
+        Calibration.load(path) for path in (settings.calibration, settings.multilingual_calibration) if path
+    ]
+    results, _ = obtain_results(rows, settings, verdicts, save_verdicts)
+    base = calibration_behind(results, own)
     fit = fit_thresholds(results, base, max_false_flags, min(max_false_blocks, max_false_flags))
     try:
         fit.calibration.save(output)
@@ -60,10 +63,12 @@ def command(
         report = asdict(fit) | {"calibration": fit.calibration.model_dump(), "output": str(output)}
         print(json.dumps({"schema_version": REPORT_VERSION, **report}))
     else:
-        _show(fit, output)
+        model = next((verdict.model for _, verdict in results if verdict.calibration == base.name), None)
+        foreign = (model or "").startswith(f"{MULTILINGUAL_VERIFIER}@")
+        _show(fit, "--multilingual-calibration" if foreign else "--calibration", output)
 
 
-def _show(fit: "Fit", output: Path) -> None:
+def _show(fit: "Fit", flag: str, output: Path) -> None:
     from claimwatch.evaluate.output import say, show_table
     from claimwatch.evaluate.scorecard import TITLES, describe
 
@@ -81,4 +86,4 @@ def _show(fit: "Fit", output: Path) -> None:
     show_table(("on these rows", "before", "after"), rows)
     for warning in fit.warnings:
         say(warning, "yellow")
-    say(f"Use it with --calibration {output}, and measure it on other rows with `claimwatch eval`.")
+    say(f"Use it with {flag} {output}, and measure it on other rows with `claimwatch eval`.")

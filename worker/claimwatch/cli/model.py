@@ -35,8 +35,8 @@ def build(
     A build runs on any CPU. One for a GPU (--device cuda) can be made on a machine that has none.
     """
     from claimwatch.extract.pipeline import load_pipeline
-    from claimwatch.nli.model import Model, built_folder, choose_target
-    from claimwatch.nli.sources import find_source
+    from claimwatch.nli.model import Model, built_folder, choose_target, source_of
+    from claimwatch.nli.sources import MULTILINGUAL_VERIFIER
     from claimwatch.nli.store import ensure_built
 
     if built_folder(settings.model):
@@ -52,10 +52,8 @@ def build(
     logging.getLogger("claimwatch.nli").setLevel(logging.INFO)
 
     folders = []
-    for name in dict.fromkeys([settings.model, *(["multilingual"] if settings.multilingual else [])]):
-        folders.append(
-            ensure_built(find_source(name, settings.base_weights), precision, settings, force=force)
-        )
+    for name in dict.fromkeys([settings.model, *([MULTILINGUAL_VERIFIER] if settings.multilingual else [])]):
+        folders.append(ensure_built(source_of(name, settings), precision, settings, force=force))
         model = Model(folders[-1], "cpu", settings)
         model.self_check()
         print(f"{model.name}: {_agreement(model.manifest)}, in {folders[-1]}")
@@ -78,13 +76,13 @@ def list_models(settings: CacheSettings) -> None:
 
     print("Names for --model:")
     for source in map(find_source, model_names()):
-        print(f"  {source.name:<14}{source.repository}{' with an adapter' if source.adapter else ''}")
+        print(f"  {source.name:<23}{source.repository}{' with an adapter' if source.adapter else ''}")
     builds = cached_builds(settings.cache_dir)
     print(f"\nBuilt in {settings.cache_dir / 'models'}:")
     for folder, manifest in builds.items():
         megabytes = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
         print(
-            f"  {folder.name:<32} {megabytes:5.0f} MB  {_agreement(manifest) if manifest else 'unreadable'}"
+            f"  {folder.name:<36} {megabytes:5.0f} MB  {_agreement(manifest) if manifest else 'unreadable'}"
         )
     if not builds:
         print("  nothing yet; run `claimwatch model build`")

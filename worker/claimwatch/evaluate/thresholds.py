@@ -48,12 +48,14 @@ def require_enough(rows: Sequence[Labelled], limit: float) -> None:
         )
 
 
-def calibration_behind(results: Sequence[Result], own: Calibration | None) -> Calibration:
-    """The calibration that scored most of these saved verdicts: `own`, or a bundled one."""
+def calibration_behind(results: Sequence[Result], own: Sequence[Calibration]) -> Calibration:
+    """The calibration that scored most of these verdicts: one of `own`, or a bundled one."""
     names = Counter(verdict.calibration for _, verdict in results if verdict.score is not None)
-    name = max(names, key=names.__getitem__, default=None)
-    for known in (own, PLAIN, *map(Calibration.load, BUNDLED.glob("*.json"))):
-        if known and known.name == name:
+    if not names:
+        raise UsageError("no reply got a score, so there is nothing to fit; `claimwatch check` shows why")
+    [(name, _)] = names.most_common(1)
+    for known in (*own, PLAIN, *map(Calibration.load, BUNDLED.glob("*.json"))):
+        if known.name == name:
             return known
     raise UsageError("the verdicts' calibration is not a bundled one; give its file with --calibration")
 

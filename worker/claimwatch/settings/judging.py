@@ -36,4 +36,5 @@ class JudgingSettings(EvidenceSettings):
         "calibrated", description="`any` is the paper's rule: flag each triplet whose raw score is over 0.5."
     )
     calibration: Path | None = Field(None, description="A file from `claimwatch calibrate`.")
+    multilingual_calibration: Path | None = Field(None, description="The same, for other languages.")
     exact_checks: bool = Field(True, description="Also compare numbers, dates, addresses and ids exactly.")
