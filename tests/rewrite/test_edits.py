@@ -59,6 +59,8 @@ def test_an_id_is_not_mended_with_one_from_another_series(rewrite):
 @pytest.mark.parametrize(
     ("marked", "expected"),
     [
+        ("Open the app and choose Billing, or ⟨write to our office⟩.", "Open the app and choose Billing."),
+        ("Bring a passport or a licence, and ⟨a photo⟩.", "Bring a passport or a licence."),
         ("You may work from home ⟨if you have five years of service⟩.", "You may work from home."),
         ("⟨If you are a member⟩, you can return it.", "You can return it."),
         ("The plan, ⟨which won an award⟩, costs $5.", "The plan costs $5."),

@@ -58,7 +58,9 @@ def _mend_list(first: Word, words: list[Word], gone: set[Word]) -> list[tuple[Wo
         return []
     for member, separator in zip(listed[1:], between, strict=True):
         gone.update(() if member in kept[1:] else separator)
-    conjunction = next((word.text for word in between[-1] if word.role == "cc"), None)
+    # In "A and B, or C", B keeps its own conjunction when C goes.
+    own = between[listed.index(kept[-1]) - 1]
+    conjunction = next((word.text for word in own + between[-1] if word.role == "cc"), None)
     if len(kept) == 1:
         gone.update(first.having("preconj"))
     if len(kept) == 1 or not conjunction:
