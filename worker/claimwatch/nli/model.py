@@ -13,7 +13,7 @@ from claimwatch.nli.manifest import GRAPH, MANIFEST, Manifest
 from claimwatch.nli.pair_cache import PairCache, pair_key
 from claimwatch.nli.reading import Pair, Reading
 from claimwatch.nli.runner import BatchRunner, Logits, Runner, logit_error
-from claimwatch.nli.sources import Source, find_source, model_names
+from claimwatch.nli.sources import MULTILINGUAL_VERIFIER, Source, find_source, model_names
 from claimwatch.nli.store import ensure_built
 from claimwatch.nli.tokens import EncodedPair, PairTokenizer
 from claimwatch.settings.model import Device, ModelSettings, Precision
@@ -133,8 +133,9 @@ def load_model(settings: ModelSettings, name: str | None = None) -> Model:
 
 
 def source_of(name: str, settings: ModelSettings) -> Source:
-    """`--base-weights` belong to `--model`, and not to a second model beside it."""
-    return find_source(name, settings.base_weights if name == settings.model else None)
+    """`--base-weights` belong to `--model`, and not to the multilingual model beside it."""
+    is_beside = name == MULTILINGUAL_VERIFIER and name != settings.model
+    return find_source(name, None if is_beside else settings.base_weights)
 
 
 def built_folder(name: str) -> Path | None:
