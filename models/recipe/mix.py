@@ -59,6 +59,10 @@ def read(path: Path) -> list[Row]:
     return [json.loads(line) for line in path.read_text(encoding="utf-8").split("\n") if line.strip()]
 
 
+def read_public(folder: Path) -> dict[str, list[Row]]:
+    return {name: read(folder / f"{name}.jsonl") for name in PUBLIC_SETS}
+
+
 def read_scenarios(pattern: str) -> list[Row]:
     return [scenario for path in sorted(SCENARIOS.glob(pattern)) for scenario in read(path)]
 
@@ -143,7 +147,7 @@ def usable(sets: dict[str, list[Row]]) -> dict[str, list[Row]]:
 def main(public: Path, output: Path) -> None:
     rng = random.Random(SEED)
     output.mkdir(parents=True, exist_ok=True)
-    sets = {name: read(public / f"{name}.jsonl") for name in PUBLIC_SETS}
+    sets = read_public(public)
     scenarios = read_scenarios("*.jsonl")
     early = [scenario for scenario in scenarios if not scenario["id"].startswith(SECOND_STAGE_ONLY)]
     late = [scenario for scenario in scenarios if scenario["id"].startswith(SECOND_STAGE_ONLY)]

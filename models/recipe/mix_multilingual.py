@@ -9,8 +9,18 @@ import random
 import sys
 from pathlib import Path
 
-import mix
-from mix import Counts, held_out, least_seen, own_rows, public_rows, read, read_scenarios, usable, write
+from mix import (
+    SEED,
+    Counts,
+    held_out,
+    least_seen,
+    own_rows,
+    public_rows,
+    read_public,
+    read_scenarios,
+    usable,
+    write,
+)
 from scenarios import natural_rows
 
 FIRST_STAGE: Counts = {
@@ -28,9 +38,9 @@ SECOND_STAGE: Counts = {
 
 
 def main(public: Path, output: Path) -> None:
-    rng = random.Random(mix.SEED)
+    rng = random.Random(SEED)
     output.mkdir(parents=True, exist_ok=True)
-    sets = {name: read(public / f"{name}.jsonl") for name in mix.PUBLIC_SETS}
+    sets = read_public(public)
     foreign, french_answers = read_scenarios("multilingual/*.jsonl"), read_scenarios("answers/fr-*.jsonl")
     kept, own = usable(sets), [scenario for scenario in foreign if not held_out(scenario["id"])]
 
