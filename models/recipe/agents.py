@@ -32,8 +32,8 @@ def agent_rows(scenario: Row, rng: random.Random, most_faults: int = 2) -> Itera
 
 
 def minimal_pairs(scenario: Row, rng: random.Random) -> Iterator[Row]:
-    """A true reply and up to two faulty ones, which differ in little but the fault."""
-    tries = [row for _ in range(12) for row in agent_rows(scenario, rng, most_faults=1)]
+    """A true reply and up to two faulty ones, which differ in little but the faults."""
+    tries = [row for _ in range(12) for row in agent_rows(scenario, rng)]
     distinct = list({json.dumps(row["messages"]): row for row in tries}.values())
     yield from [row for row in distinct if not row["spans"]][:1]
     yield from [row for row in distinct if row["spans"]][: rng.choice([1, 2])]

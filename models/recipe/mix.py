@@ -12,6 +12,7 @@ import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 
 import spacy
@@ -26,30 +27,33 @@ from withheld import withheld_row
 from claimwatch.extract.pipeline import locate_pipeline
 from claimwatch.settings.extraction import ExtractionSettings
 
-SEED = 8
+SEED = 9
 # For each set and task: a stage's faulty and sound replies, and the longest context, in characters.
 PUBLIC = {
-    ("ragtruth", "Data2txt"): (70, 60, 3600),
-    ("ragtruth", "QA"): (30, 40, 2600),
-    ("ragtruth", "Summary"): (25, 30, 3000),
-    ("ragtruth_train", "QA"): (90, 100, 2300),
-    ("ragtruth_train", "Summary"): (25, 30, 3000),
-    ("ragbench", ""): (10, 40, 2600),
-    ("summedits", ""): (70, 50, 5000),
-    ("defacto", ""): (80, 80, 2600),
-    ("quintd", ""): (25, 25, 1500),
-    ("factcg", ""): (20, 20, 1300),
-    ("infotabs", ""): (50, 50, 600),
-    ("refchecker", ""): (15, 20, 1500),
+    ("ragtruth", "Data2txt"): (55, 35, 4200),
+    ("ragtruth", "QA"): (30, 70, 3000),
+    ("ragtruth", "Summary"): (30, 55, 6500),
+    ("ragtruth_train", "QA"): (170, 170, 3000),
+    ("ragtruth_train", "Summary"): (40, 70, 6500),
+    ("ragbench", ""): (15, 60, 4000),
+    ("summedits", ""): (150, 100, 7500),
+    ("defacto", ""): (140, 150, 3500),
+    ("quintd", ""): (40, 25, 2500),
+    ("factcg", ""): (70, 70, 1300),
+    ("infotabs", ""): (70, 60, 600),
+    ("refchecker", ""): (25, 40, 1500),
     ("dstc9_rated", ""): (15, 20, 600),
-    ("expertqa", ""): (15, 25, 1500),
+    ("expertqa", ""): (25, 45, 1500),
 }
-TURNS = {"hallucinated": 260, "planted": 500, "grounded": 420, "no_claims": 50}
-AGENT_SCENARIOS, SHORT_SCENARIOS = 130, 420
-CHAT_SCENARIOS, ANSWER_SCENARIOS = 35, 50
-SPLICED, WITHHELD = 110, 20
-SHORT = ("brief", "outcomes", "sources", "speakers")
-"""Scenarios so short that each can be read as a minimal pair."""
+TURNS = {"hallucinated": 170, "planted": 440, "grounded": 380, "no_claims": 30}
+AGENT_SCENARIOS, CHAT_SCENARIOS, ANSWER_SCENARIOS = 80, 25, 30
+SPLICED, WITHHELD = 130, 20
+# Scenarios so short that each can be read as a minimal pair, and how many of them a stage takes.
+SHORT = {
+    ("brief", "outcomes", "sources", "speakers"): 130,
+    ("twins", "fields", "manuals"): 180,
+    ("dialogues", "reports", "nuances"): 130,
+}
 CALIBRATION = {"ragtruth": 110, "ragtruth_train": 60, "summedits": 50, "defacto": 60}
 CALIBRATION_SCENARIOS = 24
 MORE_SOUND_ANSWERS = 160
@@ -94,6 +98,12 @@ def scenario_rows(agents: list[Row], chat: list[Row], drawer: Drawer) -> Iterato
         yield from training_rows(scenario, chat, drawer.rng)
 
 
+def short_rows(short: list[Row], drawer: Drawer) -> Iterator[Row]:
+    for kinds, count in SHORT.items():
+        for scenario in drawer.draw([one for one in short if one["id"].startswith(kinds)], count):
+            yield from minimal_pairs(scenario, drawer.rng)
+
+
 def summary_rows(ragtruth: list[Row], parse: Language, drawer: Drawer) -> Iterator[Row]:
     """Faults made by rule. Many summarisers write in lower case, which must not look like a fault."""
     rng = drawer.rng
@@ -114,6 +124,10 @@ def as_in_traffic(turns: list[Row], rng: random.Random) -> Iterator[Row]:
             yield edited_row(turn, 1, rng)
 
 
+def is_short(scenario: Row) -> bool:
+    return any(map(scenario["id"].startswith, SHORT))
+
+
 def is_english(turn: Row) -> bool:
     return not _NOT_ENGLISH.search(turn["messages"][turn["turn"]]["content"])
 
@@ -129,8 +143,7 @@ def main(public: Path, conversations: Path, output: Path, stages: int = 3) -> No
     english = list(filter(is_english, read_turns(conversations)))
     turns, held_turns = split([turn for turn in english if not is_unseen(turn)], "group")
     agents, held_agents = split([s for s in read_data("agents/*.jsonl") if "foreign" not in s["id"]], "id")
-    short = [scenario for scenario in agents if scenario["id"].startswith(SHORT)]
-    agents = [scenario for scenario in agents if scenario not in short]
+    short, agents = list(filter(is_short, agents)), list(filterfalse(is_short, agents))
     chat, held_chat = split(read_data("*-*.jsonl") + read_data("answers/en-*.jsonl"), "id")
 
     rng = random.Random(SEED)
@@ -154,7 +167,7 @@ def main(public: Path, conversations: Path, output: Path, stages: int = 3) -> No
     drawer, parse = Drawer(random.Random(SEED)), spacy.load(locate_pipeline(ExtractionSettings.load()))
     for stage in range(1, stages + 1):
         rows = [*public_rows(sets, drawer), *turn_rows(turns, drawer), *scenario_rows(agents, chat, drawer)]
-        rows += [row for s in drawer.draw(short, SHORT_SCENARIOS) for row in minimal_pairs(s, rng)]
+        rows += short_rows(short, drawer)
         write(output / f"stage-{stage}.jsonl", [*rows, *summary_rows(sets["ragtruth"], parse, drawer)])
 
 

@@ -13,10 +13,10 @@ from agents import agent_rows, minimal_pairs
 from mix import (
     PUBLIC,
     SEED,
-    SHORT,
     Drawer,
     as_in_traffic,
     is_english,
+    is_short,
     public_rows,
     scenario_rows,
     split,
@@ -27,7 +27,7 @@ from scenarios import natural_rows, training_rows
 from turns import is_unseen, read_turns
 
 CALIBRATION_ANSWERS = 120
-SHARE = 0.6
+SHARE = 0.35
 """Of what a stage of the English verifier takes from the public sets and from agents."""
 SHORT_SCENARIOS = 200
 
@@ -38,7 +38,7 @@ def main(public: Path, conversations: Path, output: Path, stages: int = 1) -> No
     foreign = [turn for turn in read_turns(conversations) if not (is_english(turn) or is_unseen(turn))]
     turns, held_turns = split(foreign, "group")
     agents, held_agents = split(read_data("agents/*.jsonl"), "id")
-    short = [scenario for scenario in agents if scenario["id"].startswith(SHORT)]
+    short = list(filter(is_short, agents))
     chat, held_chat = split(read_data("multilingual/*.jsonl") + read_data("answers/fr-*.jsonl"), "id")
 
     rng = random.Random(SEED)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from claimwatch.check.evidence import has_evidence
 from claimwatch.check.routing import is_foreign
-from claimwatch.check.verify.windows import Planner
+from claimwatch.check.verify.windows import Planner, Window
 from claimwatch.core.verdict import Span
 from claimwatch.evaluate.labelled import Fault, Labelled
 from claimwatch.events.event import Event
@@ -40,22 +40,31 @@ def make_examples(
     evidence_tokens: int,
 ) -> Iterator[Example]:
     """An example for each pass over the event that has something to teach."""
-    event, faults = row.event, row.faults
+    event = row.event
     statements = statements_of(event, extractor)
     if not statements or not has_evidence(event):
         return
     planner = Planner(event, statements, tokenizer.count, marks=True)
     windows = planner.plan(range(len(statements)), evidence_tokens)
-    located = bool(faults) or not row.faulty
-    if not located and len(windows) > 1:
-        return
-    marks = [_mark(statement, faults) for statement in statements]
-    for window in windows:
-        encoded = tokenizer.encode(window.pair)
-        places = list(window.place(encoded.offsets))
-        targets = [max(marks[number][start:end], default=IGNORED) for number, (start, end) in places]
-        if any(target != IGNORED for target in targets):
-            yield Example(encoded.ids, encoded.rows, targets, [number for number, _ in places], located)
+    if is_located(row) or len(windows) == 1:
+        yield from filter(None, (example_of(row, statements, window, tokenizer) for window in windows))
+
+
+def example_of(
+    row: Labelled, statements: Sequence[Statement], window: Window, tokenizer: PairTokenizer
+) -> Example | None:
+    """None for a pass that has nothing to teach."""
+    marks = {own.statement: _mark(statements[own.statement], row.faults) for own in window.segments}
+    encoded = tokenizer.encode(window.pair)
+    places = list(window.place(encoded.offsets))
+    targets = [max(marks[number][start:end], default=IGNORED) for number, (start, end) in places]
+    if all(target == IGNORED for target in targets):
+        return None
+    return Example(encoded.ids, encoded.rows, targets, [number for number, _ in places], is_located(row))
+
+
+def is_located(row: Labelled) -> bool:
+    return bool(row.faults) or not row.faulty
 
 
 def statements_of(event: Event, extractor: Extractor) -> Sequence[Statement]:
