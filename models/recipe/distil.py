@@ -19,7 +19,7 @@ from claimwatch.nli.sources import find_source, weights_folder
 from claimwatch.settings.input import InputSettings
 from claimwatch.settings.training import TrainingSettings
 from claimwatch.training.examples import IGNORED, Example
-from claimwatch.training.loss import example_loss, fault_log_odds, peak
+from claimwatch.training.loss import doubt, example_loss, peak
 from claimwatch.training.network import Network
 from claimwatch.training.run import train, trainable_network
 
@@ -34,8 +34,8 @@ def disagreement(logits: Tensor, taught: Tensor, example: Example) -> Tensor:
     loss = TOKEN_WEIGHT * functional.kl_div(*softened, log_target=True, reduction="sum")
     for statement in statements[counted].unique():
         own = counted & (statements == statement)
-        wanted = fault_log_odds(taught[own]).max().sigmoid()
-        loss = loss + functional.binary_cross_entropy_with_logits(peak(fault_log_odds(logits[own])), wanted)
+        wanted = doubt(taught[own]).max().sigmoid()
+        loss = loss + functional.binary_cross_entropy_with_logits(peak(doubt(logits[own])), wanted)
     return loss
 
 

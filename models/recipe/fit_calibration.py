@@ -2,8 +2,8 @@
 
     python models/recipe/fit_calibration.py LABELLED_FILE NAME OUTPUT_FILE
 
-The model is chosen as usual, by CLAIMWATCH_MODEL. Each `task` of the file is a kind of traffic. All kinds
-weigh the same, and the bound on false blocks holds for each of them.
+The model is chosen as usual, by CLAIMWATCH_MODEL and CLAIMWATCH_PROFILE. Each `task` of the file is a kind of
+traffic. All kinds weigh the same, and the bound on false blocks holds for each of them.
 """
 
 import sys
@@ -20,12 +20,13 @@ import torch
 
 from claimwatch.check.judge.calibration import Calibration, Feature
 from claimwatch.check.judge.scoring import INVENTED_IDENTIFIER_SCORE, features_of
+from claimwatch.check.readers import Reader, load_reader
 from claimwatch.check.verify.batching import run_together
 from claimwatch.check.verify.verifier import Verifier
 from claimwatch.check.verify.windows import Planner
 from claimwatch.evaluate.labelled import Labelled, read_labelled
 from claimwatch.extract import Extractor
-from claimwatch.nli import Model, load_model
+from claimwatch.nli import Model
 from claimwatch.nli.sources import MULTILINGUAL_VERIFIER
 from claimwatch.settings.checker import CheckerSettings
 from claimwatch.training.examples import statements_of
@@ -51,15 +52,15 @@ class Reply:
         return replace(self, claims=list(compress(self.claims, self.contradicted)))
 
 
-def read_replies(rows: Sequence[Labelled], model: Model, settings: CheckerSettings) -> list[Reply]:
+def read_replies(rows: Sequence[Labelled], reader: Reader, settings: CheckerSettings) -> list[Reply]:
     """The features of each row's claims, read as the checker would read them."""
-    extractor = Extractor(settings)
+    extractor, model = Extractor(settings), reader.model
     exact_checks = settings.model != MULTILINGUAL_VERIFIER
 
     def one(row: Labelled) -> Reply:
         statements = [s for s in statements_of(row.event, extractor) if s.asserts or model.reads_marks]
         planner = Planner(row.event, statements, model.count_tokens, model.reads_marks)
-        [findings] = run_together([Verifier(model, planner, settings).verify()], model.read)
+        [findings] = run_together([Verifier(model, planner, settings, reader.screen).verify()], Model.read)
         claims = [features_of(finding, len(findings), exact_checks) for finding in findings]
         return Reply(row.task, row.faulty, claims, [finding.contradicted for finding in findings])
 
@@ -125,9 +126,9 @@ def fit(replies: Sequence[Reply], name: str) -> Calibration:
 
 def main(path: str, name: str, output: str) -> None:
     settings = CheckerSettings.load()
-    model = load_model(settings)
-    replies = read_replies(list(read_labelled([Path(path)], settings)), model, settings)
-    fit(replies, name).model_copy(update={"model": model.name}).save(Path(output))
+    reader = load_reader(settings, settings.model, None, {})
+    replies = read_replies(list(read_labelled([Path(path)], settings)), reader, settings)
+    fit(replies, name).model_copy(update={"model": reader.model.name}).save(Path(output))
 
 
 if __name__ == "__main__":

@@ -27,9 +27,10 @@ from scenarios import natural_rows, training_rows
 from turns import is_unseen, read_turns
 
 CALIBRATION_ANSWERS = 120
-SHARE = 0.35
+SHARE = 0.2
 """Of what a stage of the English verifier takes from the public sets and from agents."""
-SHORT_SCENARIOS = 200
+SHORT_SCENARIOS = 120
+SUBTLE = ("foreign-nuances", "nuances")
 
 
 def main(public: Path, conversations: Path, output: Path, stages: int = 1) -> None:
@@ -56,6 +57,7 @@ def main(public: Path, conversations: Path, output: Path, stages: int = 1) -> No
         rows = [row for row in (*english, *turn_rows(turns, drawer)) if rng.random() < SHARE]
         rows += [row for s in drawer.draw(short, SHORT_SCENARIOS) for row in minimal_pairs(s, rng)]
         rows += [row for s in agents if "foreign" in s["id"] for row in agent_rows(s, rng)]
+        rows += [row for s in agents if s["id"].startswith(SUBTLE) for row in minimal_pairs(s, rng)]
         rows += [row for scenario in chat for row in training_rows(scenario, chat, rng)]
         write(output / f"stage-{stage}.jsonl", rows)
 

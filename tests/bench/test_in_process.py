@@ -10,6 +10,7 @@ from claimwatch.bench.summary import Percentiles
 from claimwatch.bench.workload import spread
 from claimwatch.events import Event, Passage
 from claimwatch.nli.manifest import GRAPH
+from tests.check.verify.test_cascade import CONTEXT, FALSE, TRUE
 from tests.support.commands import claimwatch, write_lines
 
 EVENTS = [
@@ -33,6 +34,15 @@ def test_a_run_reads_every_token_again_and_its_figures_agree(checker, tmp_path):
     inference = speed["inference"]
     reached = inference["tokens_per_core_second"]["value"] * inference["operations_per_token"]
     assert inference["share"]["value"] == approx(reached / inference["product_rate"])
+
+
+def test_the_share_of_statements_that_reach_the_large_model_is_counted(checker, tmp_path):
+    events = write_lines(tmp_path / "events.jsonl", [{"context": CONTEXT, "response": f"{TRUE} {FALSE}"}])
+    speed = claimwatch("bench", events, "--json", "--runs", 1, "--baseline-events", 0, checker=checker).json[
+        "speed"
+    ]
+    assert (speed["statements"], speed["statements_past_the_screen"]) == (2, 1)
+    assert "screen" in speed["stage_core_seconds_per_event"]
 
 
 def test_with_no_file_the_sample_traffic_is_used(checker):

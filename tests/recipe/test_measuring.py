@@ -7,6 +7,7 @@ import pytest
 
 from claimwatch import Checker
 from claimwatch.check.judge.calibration import PLAIN, Calibration
+from claimwatch.check.readers import load_reader
 from claimwatch.extract import Extractor
 from tests.support.commands import write_lines
 
@@ -31,7 +32,8 @@ def test_the_checker_takes_the_fitted_calibration_and_scores_as_the_fit_did(tmp_
         (status, "fitted-1") for status in ("grounded", "flagged") * 2
     ]
     assert "calibrate" not in caplog.text
-    replies = fit_calibration.read_replies(as_labelled(ROWS), checker.model, checker.settings)
+    reader = load_reader(checker.settings, "verifier", None, {})
+    replies = fit_calibration.read_replies(as_labelled(ROWS), reader, checker.settings)
     fitted = [reply.score(Calibration.load(output)) for reply in replies]
     assert [verdict.score for verdict in verdicts] == pytest.approx(fitted, abs=1e-4)
 

@@ -116,7 +116,7 @@ def test_each_claim_gets_a_finding_with_its_values_from_a_model_of_any_room(max_
     )
     model = SimpleNamespace(reads_tokens=True, reads_marks=True, max_tokens=max_tokens)
     verifier = Verifier(model, planner, SimpleNamespace(evidence_tokens=700, second_looks=1))
-    [findings] = run_together([verifier.verify()], lambda pairs: list(read(pairs)))
+    [findings] = run_together([verifier.verify()], lambda _, pairs: list(read(pairs)))
     assert [[trace.standing for trace in f.traces] for f in findings] == [["found"]] * 98 + [["missing"]]
     assert findings[-1].statement.text[slice(*findings[-1].doubted)] == "1,290"
 

@@ -67,6 +67,8 @@ def _speed_rows(speed: "Speed") -> Iterator[tuple[str, str]]:
     yield "events a core-second", f"{speed.events_per_core_second:.2f}"
     yield "triplets a second", f"{speed.triplets_per_second:.1f}"
     yield "triplets a core-second", f"{speed.triplets_per_core_second:.1f}"
+    if speed.statements:
+        yield "statements that reach the model", f"{speed.statements_past_the_screen / speed.statements:.0%}"
     yield "time of an event, p50 / p95 / p99, ms", str(speed.latency_seconds)
     if speed.peak_memory_bytes:
         yield "peak memory, MB", f"{speed.peak_memory_bytes / 1e6:.0f}"

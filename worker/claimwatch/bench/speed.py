@@ -32,10 +32,15 @@ class Inference:
 
 @dataclass(frozen=True, slots=True)
 class Speed:
-    """Counts are of one run. `inference` is None unless an int8 model, and no second one, did the reading."""
+    """Counts are of one run. `tokens` and `inference` leave out the screen.
+
+    `inference` is None unless an int8 model did the reading, with no multilingual one beside it.
+    """
 
     events: int
     triplets: int
+    statements: int
+    statements_past_the_screen: int
     tokens: int
     statuses: dict[str, int]
     events_per_second: Spread
@@ -70,6 +75,8 @@ def measure_speed(
     return Speed(
         events=len(events),
         triplets=first.triplets,
+        statements=first.statements,
+        statements_past_the_screen=first.statements - first.settled,
         tokens=first.tokens,
         statuses=dict(Counter(verdict.status for verdict in first.verdicts)),
         events_per_second=Spread.of(len(events) / run.seconds for run in timed),

@@ -26,6 +26,9 @@ class Run:
     stages: dict[str, float]
     tokens: int
     reply_tokens: int
+    statements: int
+    settled: int
+    """The statements that the screen kept from the model."""
 
     @property
     def triplets(self) -> int:
@@ -35,12 +38,16 @@ class Run:
 def time_run(checker: "Checker", events: Sequence[Event], threads: int | None = None) -> Run:
     """Check the events as the worker does: `threads` calls at once, each of one batch."""
     heard: list[tuple[str, float]] = []
+    screened: list[tuple[int, int]] = []
     mark = local()
 
     def listen(stage: str, _: float) -> None:
         # The thread's own clock leaves out waits for a core. A stage takes in what led up to it.
         before, mark.spent = mark.spent, thread_time()
         heard.append((stage, mark.spent - before))
+
+    def count(statements: int, settled: int) -> None:
+        screened.append((statements, settled))
 
     def check(start: int) -> list[tuple[Verdict, float]]:
         began, mark.spent = perf_counter(), thread_time()
@@ -51,6 +58,7 @@ def time_run(checker: "Checker", events: Sequence[Event], threads: int | None = 
     model = checker.model
     tokens, reply_tokens = model.tokens_read, model.reply_tokens_read
     checker.stage_listeners.append(listen)
+    checker.screen_listeners.append(count)
     pool = ThreadPoolExecutor(threads or checker.threads)
     try:
         started, spent = perf_counter(), process_time()
@@ -61,9 +69,11 @@ def time_run(checker: "Checker", events: Sequence[Event], threads: int | None = 
     finally:
         pool.shutdown(cancel_futures=True)
         checker.stage_listeners.remove(listen)
+        checker.screen_listeners.remove(count)
     stages: dict[str, float] = {}
     for stage, taken in heard:
         stages[stage] = stages.get(stage, 0) + taken
     verdicts, latencies = map(list, zip(*timed, strict=True))
     read = model.tokens_read - tokens, model.reply_tokens_read - reply_tokens
-    return Run(verdicts, seconds, core_seconds, latencies, stages, *read)
+    counts = sum(own for own, _ in screened), sum(own for _, own in screened)
+    return Run(verdicts, seconds, core_seconds, latencies, stages, *read, *counts)

@@ -34,7 +34,7 @@ from claimwatch.extract import (
 )
 from claimwatch.extract.statement import Statement
 from claimwatch.llm import LlmExtractor
-from claimwatch.nli.reading import Pair, Reading
+from claimwatch.nli import Model, Pair, Reading
 from claimwatch.nli.sources import MULTILINGUAL_VERIFIER
 from claimwatch.settings.checker import CheckerSettings
 from claimwatch.settings.policy import policy_for
@@ -80,6 +80,8 @@ class Checker:
         self.threads = settings.threads
         self.batch_size = self._english.model.batch_size
         self.stage_listeners: list[Callable[[str, float], None]] = []
+        self.screen_listeners: list[Callable[[int, int], None]] = []
+        """Each is told how many statements a reply had, and how many of them the screen settled."""
         self._pool = checking_pool(self)
 
     def check(self, *, context: Any, response: str, question: str | None = None, **fields: Any) -> Verdict:
@@ -106,16 +108,17 @@ class Checker:
 
     def self_check(self) -> None:
         """Raise a `ModelError` if a model computes wrongly."""
-        for reader in self._readers():
-            reader.model.self_check()
+        for model in self._models():
+            model.self_check()
 
     def cache_stats(self) -> tuple[int, int]:
         """Hits and misses of the cache of readings."""
-        hits, misses = zip(*(reader.model.cache_stats() for reader in self._readers()), strict=True)
+        hits, misses = zip(*(model.cache_stats() for model in self._models()), strict=True)
         return sum(hits), sum(misses)
 
-    def _readers(self) -> list[Reader]:
-        return [reader for reader in (self._english, self._foreign) if reader]
+    def _models(self) -> list[Model]:
+        readers = filter(None, (self._english, self._foreign))
+        return [model for reader in readers for model in (reader.model, reader.screen) if model]
 
     def _decode(self, event: Event | Mapping[str, Any]) -> Event:
         return event if isinstance(event, Event) else from_mapping(event, self.settings)
@@ -143,12 +146,7 @@ class Checker:
             return _Case(event, statements, self._english, notes, earlier)
 
     def _verdicts(self, cases: Sequence[_Case]) -> list[Verdict]:
-        verdicts: dict[int, Verdict] = {}
-        for reader in {case.reader for case in cases}:
-            group = {place: case for place, case in enumerate(cases) if case.reader is reader}
-            read = partial(self._read, reader or self._english)
-            verdicts.update(zip(group, run_together(map(self._examine, group.values()), read), strict=True))
-        return [verdicts[place] for place in range(len(cases))]
+        return run_together(map(self._examine, cases), self._read)
 
     def _examine(self, case: _Case) -> ModelCalls[Verdict]:
         event, reader = case.event, case.reader or self._english
@@ -162,7 +160,10 @@ class Checker:
             with self._stage("evidence"):
                 planner = Planner(event, statements, reader.model.count_tokens, reader.model.reads_marks)
             passed = len(list(takewhile(lambda own: own.span[1] <= event.passed_up_to, statements)))
-            findings = yield from Verifier(reader.model, planner, self.settings).verify(passed)
+            verifier = Verifier(reader.model, planner, self.settings, reader.screen)
+            findings = yield from verifier.verify(passed)
+            for listener in self.screen_listeners:
+                listener(len(statements) - passed, verifier.settled)
             triplets = self._judge(case, reader, findings, planner)
             if any(map(planner.index.has_unread, {finding.snippets for finding in findings})):
                 notes.append("context_excerpted")
@@ -199,13 +200,13 @@ class Checker:
                 triplets += [triplet] if triplet.flagged or finding.statement.asserts else []
         return triplets
 
-    def _read(self, reader: Reader, pairs: list[Pair]) -> list[Reading]:
+    def _read(self, model: Model, pairs: list[Pair]) -> list[Reading]:
         step = len(pairs) if self.batch_size > 1 else 1
         readings: list[Reading] = []
-        with self._stage("inference"):
+        with self._stage("screen" if model is self._english.screen else "inference"):
             for start in range(0, len(pairs), step):
                 check_deadline()
-                readings += reader.model.read(pairs[start : start + step])
+                readings += model.read(pairs[start : start + step])
         return readings
 
     def _repair(self, case: _Case, verdict: Verdict, deadline: float | None) -> Verdict:

@@ -1,4 +1,4 @@
-"""A loaded model, with the calibrations that turn its findings into scores."""
+"""A loaded model, with any screen before it and the calibrations that turn its findings into scores."""
 
 import logging
 from collections.abc import Mapping
@@ -20,6 +20,7 @@ class Reader:
     model: Model
     calibration: Calibration
     by_bot: Mapping[str, Calibration]
+    screen: Model | None = None
 
     def calibration_for(self, event: Event) -> Calibration:
         return self.by_bot.get(bot_name(event.labels), self.calibration)
@@ -43,4 +44,6 @@ def load_reader(
         log.warning("%s was not fitted for %s; run `claimwatch calibrate` again", path, model.name)
     bundled = bundled_calibration(model.name.partition("@")[0], model.reads_tokens)
     by_bot = {bot: own[path] for bot, path in bot_files.items()}
-    return Reader(model, own[calibration_file] if calibration_file else bundled, by_bot)
+    is_screened = settings.screen and settings.profile == "default" and name == settings.model
+    screen = load_model(settings, settings.screen, model.tokenizer) if is_screened else None
+    return Reader(model, own[calibration_file] if calibration_file else bundled, by_bot, screen)

@@ -26,7 +26,9 @@ _ERROR_FACTOR, _ERROR_FLOOR = 3, 0.05
 class Model:
     """Thread-safe. On a CPU, call `read` from one thread for each core."""
 
-    def __init__(self, folder: Path, device: Device, settings: ModelSettings) -> None:
+    def __init__(
+        self, folder: Path, device: Device, settings: ModelSettings, tokenizer: PairTokenizer | None = None
+    ) -> None:
         self.folder = folder
         self.manifest = manifest = Manifest.read(folder)
         self.name = manifest.full_name
@@ -41,7 +43,7 @@ class Model:
         self._counting = Lock()
         self._cache = PairCache(settings.pair_cache)
         session = open_session(folder / GRAPH, device, settings.threads_per_pass)
-        self._tokenizer = PairTokenizer(folder)
+        self.tokenizer = tokenizer or PairTokenizer(folder)
         self._runner = (
             BatchRunner(session, manifest.layout, settings.batch_tokens)
             if device == "cuda"
@@ -62,7 +64,7 @@ class Model:
 
     def count_tokens(self, texts: Sequence[str]) -> list[int]:
         """The tokens in each text, without special ones."""
-        return self._tokenizer.count(texts)
+        return self.tokenizer.count(texts)
 
     def cache_stats(self) -> tuple[int, int]:
         """Hits and misses of the pair cache."""
@@ -87,7 +89,7 @@ class Model:
             self._runner.warm_up(self._encode(self.manifest.known_answers[0].pair))
 
     def _encode(self, pair: Pair) -> EncodedPair:
-        encoded = self._tokenizer.encode(pair)
+        encoded = self.tokenizer.encode(pair)
         if len(encoded.ids) > self.max_tokens:
             raise EventError(
                 "too_many_tokens",
@@ -115,8 +117,13 @@ class Model:
         return [known[key] for key in keys]
 
 
-def load_model(settings: ModelSettings, name: str | None = None) -> Model:
-    """Load `name`, or else `settings.model`, building it on first use, and check that it computes rightly."""
+def load_model(
+    settings: ModelSettings, name: str | None = None, tokenizer: PairTokenizer | None = None
+) -> Model:
+    """Load `name`, or else `settings.model`, building it on first use, and check that it computes rightly.
+
+    Sharing the `tokenizer` of a model with the same vocabulary saves its memory.
+    """
     name = name or settings.model
     folder = built_folder(name)
     if folder:
@@ -125,7 +132,7 @@ def load_model(settings: ModelSettings, name: str | None = None) -> Model:
         source = source_of(name, settings)
         device, precision = choose_target(settings)
         folder = ensure_built(source, precision, settings)
-    model = Model(folder, device, settings)
+    model = Model(folder, device, settings, tokenizer)
     model.warm_up()
     model.self_check()
     return model

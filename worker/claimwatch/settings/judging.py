@@ -6,16 +6,18 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from claimwatch.settings.base import Settings
+from claimwatch.settings.model import FAST_VERIFIER
 
-FAST_VERIFIER = "fast-verifier"
 _OWN_MODEL = {"model", "initial_model", "base_weights"}
 
 
 class EvidenceSettings(Settings):
     """Evidence"""
 
-    profile: Literal["default", "fast"] = Field(
-        "default", description="`fast` checks with a small model: over twice as fast, and less accurate."
+    profile: Literal["default", "fast", "thorough"] = Field(
+        "default",
+        description="A small model screens, and a large one reads what is in doubt. "
+        "`fast` uses the small one alone, and `thorough` the large one.",
     )
     evidence_tokens: int = Field(
         620, ge=128, le=700, description="The most tokens of context in one pass of the model."

@@ -11,12 +11,14 @@ from claimwatch.settings.cache import CacheSettings
 Device = Literal["cpu", "cuda"]
 Precision = Literal["int8", "fp16", "fp32"]
 
+VERIFIER, FAST_VERIFIER = "verifier", "fast-verifier"
+
 
 class ModelSettings(CacheSettings):
     """Model"""
 
     model: str = Field(
-        "verifier",
+        VERIFIER,
         min_length=1,
         description="A name from `claimwatch model list`, a Hugging Face id, a folder of weights, "
         "a built model's folder, or an adapter file.",
@@ -44,3 +46,8 @@ class ModelSettings(CacheSettings):
         2048, ge=0, description="How many of the model's readings to keep for repeated text; 0 for none."
     )
     batch_tokens: int = Field(16384, ge=1, description="The most tokens in one GPU batch, padding included.")
+
+    @property
+    def screen(self) -> str | None:
+        """The small model that goes before ours. With `base_weights` there may be no way to download it."""
+        return FAST_VERIFIER if self.model == VERIFIER and not self.base_weights else None

@@ -20,7 +20,7 @@ def example_loss(logits: Tensor, example: Example) -> Tensor:
     targets = torch.tensor(example.targets)
     statements = torch.tensor(example.statements)
     counted = targets != IGNORED
-    log_odds = fault_log_odds(logits)
+    log_odds = doubt(logits)
     if not example.located:
         return _UNLOCATED_WEIGHT * functional.softplus(-peak(log_odds[counted]))
 
@@ -41,7 +41,7 @@ def example_loss(logits: Tensor, example: Example) -> Tensor:
     return loss
 
 
-def fault_log_odds(logits: Tensor) -> Tensor:
+def doubt(logits: Tensor) -> Tensor:
     return logits[:, SUPPORTED + 1 :].logsumexp(1) - logits[:, SUPPORTED]
 
 

@@ -16,7 +16,7 @@ from claimwatch.nli.reading import LABELS
 from claimwatch.nli.sources import WEIGHTS, file_sha256, find_source, weights_folder
 from claimwatch.nli.tokens import PairTokenizer
 from claimwatch.settings.training import TrainingSettings
-from claimwatch.training.examples import make_examples
+from claimwatch.training.examples import Example, make_examples
 from claimwatch.training.loop import Schedule, fit
 from claimwatch.training.loss import Loss, example_loss
 from claimwatch.training.network import Network
@@ -30,6 +30,7 @@ def train(
     settings: TrainingSettings,
     report: Callable[[int, int, float], None],
     loss_of: Loss = example_loss,
+    examples_of: Callable[[Labelled, Extractor, PairTokenizer, int], Iterable[Example]] = make_examples,
 ) -> None:
     """Write an adapter to `output`. The same data and settings resume an interrupted run."""
     source = find_source(settings.initial_model, settings.base_weights)
@@ -38,7 +39,7 @@ def train(
     rows = list(rows)
     if len({row.faulty for row in rows}) < 2:
         raise UsageError("training needs both grounded and hallucinated replies; add the missing kind")
-    examples = [e for row in rows for e in make_examples(row, extractor, tokenizer, settings.evidence_tokens)]
+    examples = [e for row in rows for e in examples_of(row, extractor, tokenizer, settings.evidence_tokens)]
     if not examples:
         raise UsageError("no reply has both a claim and a context, so there is nothing to train on")
 

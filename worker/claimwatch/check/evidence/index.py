@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from heapq import nlargest
 from itertools import chain, islice
+from math import inf
 
 from claimwatch.check.evidence.postings import Postings, overlap, search_terms
 from claimwatch.check.evidence.ranking import Ranker
@@ -15,14 +17,26 @@ from claimwatch.text.values import KnownValues
 _BEFORE = 3
 _NEEDED = 0.2
 """The chance above which a statement is not read without the snippet."""
-_LEAST_WORTH = 0.001
-"""The chance of being needed, for each of its tokens, that earns a snippet its place in a first look."""
-_LEAST_TOKENS = 200
-"""Up to here anything earns its place, since a paraphrase or a translation may match nothing."""
 _MOST_WEIGHED = 100
 _MOST_MISFITS = 30
 _FEWEST_TOKENS = 8
 """Added to each cost, so that a scrap is not chosen just for being short."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thrift:
+    """How much of its budget a first look leaves unused."""
+
+    whole_tokens: float
+    """Evidence up to this size is taken whole."""
+    least_tokens: int
+    """Up to here anything earns its place, since a paraphrase or a translation may match nothing."""
+    least_worth: float
+    """After that, the chance of being needed, for each of its tokens, that earns a snippet its place."""
+
+
+AMPLE = Thrift(whole_tokens=inf, least_tokens=200, least_worth=0.001)
+SPARING = Thrift(whole_tokens=200, least_tokens=120, least_worth=0.004)
 
 
 class Index:
@@ -72,18 +86,20 @@ class Index:
             together[place] += chance
         return dict(nlargest(_MOST_WEIGHED, together.items(), key=lambda item: item[1]))
 
-    def choose(self, texts: Sequence[str], budget: int, read: Collection[int] = ()) -> list[int]:
+    def choose(
+        self, texts: Sequence[str], budget: int, read: Collection[int] = (), thrift: Thrift = AMPLE
+    ) -> list[int]:
         """Positions of the best snippets for all `texts` that fit `budget` tokens, in reading order.
 
-        Evidence that fits is chosen whole. A first look takes what is worth its tokens. After one that `read`
-        some, the budget is filled with the rest, and with as much of those as is needed.
+        A first look takes what is worth its tokens. After one that `read` some, the budget is filled with the
+        rest, and with as much of those as is needed.
         """
         check_deadline()
-        if self.tokens <= budget:
+        if self.tokens <= min(budget, thrift.whole_tokens):
             return list(range(len(self.snippets)))
         chosen: set[int] = set()
         misfits = 0
-        for position in self._by_worth(texts, chosen, read):
+        for position in self._by_worth(texts, chosen, read, thrift):
             wanted = self.with_leads([position])
             if self.cost(chosen | wanted) <= budget:
                 chosen |= wanted
@@ -126,7 +142,9 @@ class Index:
         """Whether any of the context lies outside the positions in `read`."""
         return self._context_size > sum(self.snippets[place].vouches for place in read)
 
-    def _by_worth(self, texts: Sequence[str], chosen: set[int], read: Collection[int]) -> Iterator[int]:
+    def _by_worth(
+        self, texts: Sequence[str], chosen: set[int], read: Collection[int], thrift: Thrift
+    ) -> Iterator[int]:
         """`chosen` grows between steps, and a snippet whose leads are in it costs less."""
         left = {p: chance for p, chance in self.likeliest(texts).items() if p not in read or chance > _NEEDED}
         lineages = {place: self._postings.lineage(place) for place in left}
@@ -140,7 +158,8 @@ class Index:
         yield from self.frame
         unread = (place for place in range(len(self.snippets)) if place not in read)
         while (best := max(left, key=worth) if left else next(unread, None)) is not None:
-            if not read and (not left or worth(best) < _LEAST_WORTH) and self.cost(chosen) >= _LEAST_TOKENS:
+            is_poor = not left or worth(best) < thrift.least_worth
+            if not read and is_poor and self.cost(chosen) >= thrift.least_tokens:
                 return
             left.pop(best, None)
             yield best

@@ -8,7 +8,7 @@ from claimwatch.check.rewrite.additions import is_balanced
 from claimwatch.check.rewrite.harms import ANSWER, SIGN_OFF, SUCCESS, any_word, is_decision
 from claimwatch.check.rewrite.parts import ReplyPart
 from claimwatch.check.rewrite.quantity import TIMES, quantities
-from claimwatch.check.rewrite.sources import split_clauses, topics
+from claimwatch.check.rewrite.sources import holds_data, split_clauses, topics
 from claimwatch.core.verdict import Edit
 from claimwatch.events.event import Event
 from claimwatch.text.markdown import Block
@@ -189,11 +189,8 @@ class Remainder:
     def _is_on_record(self, part: ReplyPart) -> bool:
         """Dropping "it was accepted" would hide from the customer that it was rejected."""
         context = self.event.context
-        cited = (context[item.passage].content for fault in part.faults for item in fault.evidence)
-        is_data = any(
-            not isinstance(content, str) or content.lstrip().startswith(("{", "[{")) for content in cited
-        )
-        return is_data or any(passage.origin == "tool" for passage in context)
+        cited = (context[item.passage] for fault in part.faults for item in fault.evidence)
+        return any(map(holds_data, cited)) or any(passage.origin == "tool" for passage in context)
 
     def _informs(self, text: str) -> bool:
         own = topics(text)

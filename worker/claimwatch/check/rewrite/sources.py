@@ -31,9 +31,13 @@ class EvidenceClause:
     private: bool
     is_field: bool
 
+    @property
+    def key(self) -> str:
+        return self.text.rpartition(": ")[0]
+
     def is_about(self, said: set[str]) -> bool:
         """Whether `said`, the topics of a claim and its question, name its subject and each condition."""
-        key, _, value = self.text.rpartition(": ")
+        key, value = self.key, self.text.removeprefix(f"{self.key}: ")
         if self.is_field and key and len(topics(value)) <= 1:
             says_little = topics(key) <= topics("amount price date time")
             return bool(topics(self.sentence if says_little else key) & said)
@@ -66,10 +70,8 @@ class EvidenceSentence:
     @property
     def is_published(self) -> bool:
         """Whether it is in the prose of a public document."""
-        content = self.passage.content
-        is_prose = isinstance(content, str) and not content.lstrip().startswith(("{", "[{"))
         is_public = self.passage.origin == "document" and not self.passage.private
-        return is_prose and is_public and not self.clauses[0].is_field
+        return is_public and not (holds_data(self.passage) or self.clauses[0].is_field)
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,10 @@ class Sources:
             sentences[position] = EvidenceSentence(snippet.text, tuple(clauses), passage, position)
             previous = snippet
         return sentences
+
+
+def holds_data(passage: Passage) -> bool:
+    return not isinstance(passage.content, str) or passage.content.lstrip().startswith(("{", "[{"))
 
 
 def split_clauses(sentence: str) -> list[str]:

@@ -1,8 +1,9 @@
 """Replaces a wrong amount, date, time or way to reach someone with the evidence's. Never an id or a code."""
 
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from claimwatch.check.rewrite.parts import ReplyPart, overlaps
@@ -97,32 +98,22 @@ def _candidates(
     sentence = _marks(f"{part.lead} {part.text[:start]} {part.text[end:]}")
     said = sentence | _marks(around)
 
+    @cache
     def nearness(clause: EvidenceClause) -> int:
         wide = _marks(f"{clause.heading} {clause.sentence}")
         return len(topics(clause.text) & sentence) + len(wide & sentence) + len(wide & said)
 
-    taken = {_amounts(own) for own in quantities(part.text)} - {_amounts(wrong)}
-    # Beside two other amounts it may be their sum or difference, which no record holds.
-    others = {_amounts(own) for own in quantities(f"{around} {part.text}") if own.measure == wrong.measure}
-    may_be_worked_out = len(others - {_amounts(wrong)}) > 1
-    alike = [
-        (clause, right)
-        for clause in clauses
-        for right in quantities(clause.text)
-        if _amounts(right) not in taken and _is_alike(wrong, right, clause) and not _is_anothers(part, clause)
-        if not (clause.is_field and may_be_worked_out)
-        if not clause.private or clause.is_about(said)
-    ]
-
     def has_a_rival(clause: EvidenceClause, right: Quantity) -> bool:
         """Whether another record has the same field, and nothing said tells the two apart."""
+        others = (other for other, own in alike if _amounts(own) != _amounts(right))
         return clause.is_field and any(
-            _key(other) == _key(clause) and nearness(other) >= nearness(clause)
-            for other, own in alike
-            if _amounts(own) != _amounts(right)
+            o.key == clause.key and nearness(o) >= nearness(clause) for o in others
         )
 
-    alike.sort(key=lambda pair: (-nearness(pair[0]), pair[0].private))
+    readable = [clause for clause in clauses if not clause.private or clause.is_about(said)]
+    alike = sorted(
+        _alike(part, wrong, readable, around), key=lambda pair: (-nearness(pair[0]), pair[0].private)
+    )
     if not alike or alike[0][0].private:
         return {}, set()
     mistaken = [topics(clause.text) for clause, right in alike if _amounts(right) == _amounts(wrong)]
@@ -144,6 +135,21 @@ def _candidates(
     return dict(islice(edits.items(), _MOST_VALUES_TRIED)), named
 
 
+def _alike(
+    part: ReplyPart, wrong: Quantity, clauses: Sequence[EvidenceClause], around: str
+) -> Iterator[tuple[EvidenceClause, Quantity]]:
+    """The evidence's values of the wrong one's kind, but for those that the sentence has already."""
+    taken = {_amounts(own) for own in quantities(part.text)} - {_amounts(wrong)}
+    # Beside two other amounts it may be their sum or difference, which no record holds.
+    others = {_amounts(own) for own in quantities(f"{around} {part.text}") if own.measure == wrong.measure}
+    may_be_worked_out = len(others - {_amounts(wrong)}) > 1
+    for clause in clauses:
+        rights = (right for right in quantities(clause.text) if _amounts(right) not in taken)
+        for right in (right for right in rights if _is_alike(wrong, right, clause)):
+            if not _is_anothers(part, clause) and not (clause.is_field and may_be_worked_out):
+                yield clause, right
+
+
 def holds_a_code(text: str) -> bool:
     """Whether it holds an id, an address, or figures or capitals that may open a door."""
     values = find_values(text)
@@ -156,10 +162,6 @@ def _amounts(quantity: Quantity) -> Hashable:
     """Equal for "$60.00" and a field's 60, but not for "3 days" and "3 weeks"."""
     is_figure = quantity.measure in ("money", "share", "number")
     return tuple(value.amount if is_figure else value.normal for value in quantity.values)
-
-
-def _key(field: EvidenceClause) -> str:
-    return field.text.rpartition(": ")[0]
 
 
 def _marks(text: str) -> set[str]:

@@ -30,6 +30,10 @@ class Finding:
     """Where each of the claim's values comes from."""
 
 
+Findings = dict[int, list[Finding]]
+"""By a statement's number, a finding for each of its claims."""
+
+
 def fault_log_odds(probabilities: NDArray[np.float32]) -> NDArray[np.float32]:
     supported = probabilities[:, 0].clip(_SUREST, 1 - _SUREST)
     return np.asarray(np.log((1 - supported) / supported))

@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from claimwatch.check.verify.finding import Finding, fault_log_odds, is_contradiction
+from claimwatch.check.verify.finding import Finding, Findings, fault_log_odds, is_contradiction
 from claimwatch.check.verify.windows import Window
 from claimwatch.core.deadline import check_deadline
 from claimwatch.core.verdict import Span
@@ -20,8 +20,7 @@ _WORD = re.compile(r"[^\W_]+(?:(?<=\d)[.,:](?=\d)[^\W_]+)*")
 
 def findings_by_token(
     statements: dict[int, Statement], windows: list[Window], readings: list[Reading]
-) -> dict[int, list[Finding]]:
-    """For each statement, a finding for each of its claims."""
+) -> Findings:
     stretches: dict[int, list[Span]] = defaultdict(list)
     rows = defaultdict(list)
     for window, reading in zip(windows, readings, strict=True):
@@ -30,7 +29,7 @@ def findings_by_token(
                 stretches[number].append(stretch)
                 rows[number].append((row, window.snippets))
 
-    findings: dict[int, list[Finding]] = {}
+    findings: Findings = {}
     for number, statement in statements.items():
         findings[number] = []
         if not rows[number]:  # only characters that the tokenizer drops

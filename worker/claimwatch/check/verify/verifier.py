@@ -6,11 +6,13 @@ from itertools import islice
 
 import numpy as np
 
+from claimwatch.check.evidence.index import SPARING
 from claimwatch.check.evidence.lookup import in_focus
 from claimwatch.check.verify.batching import ModelCalls
-from claimwatch.check.verify.finding import Finding, fault_log_odds, is_contradiction
+from claimwatch.check.verify.cascade import combine, is_worth_screening, unsettled
+from claimwatch.check.verify.finding import Finding, Findings, fault_log_odds, is_contradiction
 from claimwatch.check.verify.token_scores import findings_by_token
-from claimwatch.check.verify.windows import JOINING_TOKENS, REPLY_TOKENS, WORKINGS_TOKENS, Planner
+from claimwatch.check.verify.windows import JOINING_TOKENS, REPLY_TOKENS, WORKINGS_TOKENS, Planner, Window
 from claimwatch.extract.statement import Claim, Statement
 from claimwatch.nli import Model
 from claimwatch.settings.judging import JudgingSettings
@@ -23,23 +25,24 @@ _ANTECEDENTS = 8
 _DOUBT = -0.5
 """The log-odds of a fault above which a claim gets a closer look."""
 
-Findings = dict[int, list[Finding]]
-
 
 class Verifier:
-    """Checks one reply's statements against its indexed context."""
+    """Checks one reply's statements against its indexed context. A small `screen` may go first."""
 
-    def __init__(self, model: Model, planner: Planner, settings: JudgingSettings) -> None:
+    def __init__(
+        self, model: Model, planner: Planner, settings: JudgingSettings, screen: Model | None = None
+    ) -> None:
         self._model = model
+        self._screen = screen
         self._planner = planner
         self._index = planner.index
         self._settings = settings
+        self.settled = 0
+        """How many statements the screen kept from the model."""
 
     def verify(self, first: int = 0) -> ModelCalls[list[Finding]]:
         """A finding for each claim, in order, from the statement of number `first` on."""
-        statements = self._planner.statements
-        looked_at = {n: statement for n, statement in enumerate(statements) if n >= first - _ANTECEDENTS}
-        findings = {n: own for n, own in (yield from self._look(looked_at, read=())).items() if n >= first}
+        findings = yield from self._first_look(first)
         read: set[int] = set()
         doubted = findings
         for _ in range(self._settings.second_looks):
@@ -48,7 +51,7 @@ class Verifier:
             read.update(position for own in doubted.values() for f in own for position in f.snippets)
             if not doubted or not self._index.has_unread(read):
                 break
-            doubted = yield from self._look({number: statements[number] for number in doubted}, read)
+            doubted = yield from self._look(doubted, read)
             for number, again in doubted.items():
                 findings[number] = list(map(self._better, findings[number], again or findings[number]))
         return [traced for number, own in findings.items() for traced in self._traced(own, number)]
@@ -65,11 +68,31 @@ class Verifier:
     def _better(self, first: Finding, second: Finding) -> Finding:
         return second if second.peak < min(first.peak, _DOUBT) and not first.contradicted else first
 
-    def _look(self, statements: dict[int, Statement], read: Collection[int]) -> ModelCalls[Findings]:
+    def _first_look(self, first: int) -> ModelCalls[Findings]:
+        numbers = range(first, len(self._planner.statements))
+        if not self._model.reads_tokens:
+            return (yield from self._look(numbers, read=()))
+        windows = self._planner.plan(range(max(0, first - _ANTECEDENTS), numbers.stop), *self._budgets())
+        if not self._screen or not is_worth_screening(windows, self._screen.count_tokens):
+            return (yield from self._read(self._model, numbers, windows))
+        screened = yield from self._read(self._screen, numbers, windows)
+        doubted = unsettled(screened)
+        self.settled = len(screened) - len(doubted)
+        windows = self._planner.plan(doubted, *self._budgets(), thrift=SPARING)
+        return combine(screened, (yield from self._read(self._model, doubted, windows)))
+
+    def _look(self, numbers: Collection[int], read: Collection[int]) -> ModelCalls[Findings]:
         if self._model.reads_tokens:
-            windows = self._planner.plan(statements, *self._budgets(), read)
-            return findings_by_token(statements, windows, (yield [window.pair for window in windows]))
-        return (yield from self._look_by_sentence(statements, read))
+            windows = self._planner.plan(numbers, *self._budgets(), read)
+            return (yield from self._read(self._model, numbers, windows))
+        return (yield from self._look_by_sentence(self._statements(numbers), read))
+
+    def _read(self, model: Model, numbers: Collection[int], windows: list[Window]) -> ModelCalls[Findings]:
+        readings = yield model, [window.pair for window in windows]
+        return findings_by_token(self._statements(numbers), windows, readings)
+
+    def _statements(self, numbers: Collection[int]) -> dict[int, Statement]:
+        return {number: self._planner.statements[number] for number in numbers}
 
     def _look_by_sentence(
         self, statements: dict[int, Statement], read: Collection[int]
@@ -95,7 +118,7 @@ class Verifier:
         self, claims: list[tuple[Statement, Claim]], read: Collection[int]
     ) -> ModelCalls[list[Finding]]:
         plans = [list(self._planner.plan_text(claim.text, *self._budgets(), read)) for _, claim in claims]
-        readings = iter((yield [pair for plan in plans for pair, _ in plan]))
+        readings = iter((yield self._model, [pair for plan in plans for pair, _ in plan]))
         findings = []
         for (statement, claim), plan in zip(claims, plans, strict=True):
             rows = np.concatenate([reading.probabilities for reading in islice(readings, len(plan))])

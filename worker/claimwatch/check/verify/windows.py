@@ -5,11 +5,12 @@ Training and service both use the `Planner`, so the model learns from exactly wh
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from math import ceil
 
 from claimwatch.check.evidence import Index, cut_evidence, join_snippets, restore_capitals
+from claimwatch.check.evidence.index import AMPLE, Thrift
 from claimwatch.check.evidence.lookup import Lookup, Trace
 from claimwatch.check.evidence.snippets import CountTokens, cut_to_fit
 from claimwatch.check.evidence.workings import workings
@@ -27,6 +28,8 @@ WORKINGS_TOKENS = 80
 JOINING_TOKENS = 20
 """How far a pair may go over its budgets, which are counted piece by piece."""
 _LONGEST_SEARCHED = 4000
+
+_Choose = Callable[[Sequence[str], int], list[int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,18 +84,21 @@ class Planner:
         evidence_tokens: int,
         reply_tokens: int = REPLY_TOKENS,
         read: Collection[int] = (),
+        thrift: Thrift = AMPLE,
     ) -> list[Window]:
         """Windows that cover the statements of these numbers, with other evidence than was `read`."""
         groups = self._groups(list(numbers), evidence_tokens, reply_tokens)
-        return [self._window(group, evidence_tokens, reply_tokens, read) for group in groups]
+        choose = partial(self.index.choose, read=read, thrift=thrift)
+        return [self._window(group, evidence_tokens, reply_tokens, choose) for group in groups]
 
     def plan_text(
         self, text: str, evidence_tokens: int, reply_tokens: int, read: Collection[int]
     ) -> Iterator[tuple[Pair, tuple[int, ...]]]:
         """Pairs that cover `text`, each with its snippets, for a model with one label a pair."""
+        room, choose = evidence_tokens + reply_tokens, partial(self.index.choose, read=read)
         for (start, end), _ in cut_to_fit(text, reply_tokens, self._count):
             piece = text[start:end]
-            yield self._fit(piece, [piece], evidence_tokens, evidence_tokens + reply_tokens, read, self._join)
+            yield self._fit(piece, [piece], evidence_tokens, room, choose, self._join)
 
     def _fit(
         self,
@@ -100,12 +106,12 @@ class Planner:
         texts: Sequence[str],
         evidence_tokens: int,
         room: int,
-        read: Collection[int],
+        choose: _Choose,
         premise_of: Callable[[list[int]], str],
     ) -> tuple[Pair, tuple[int, ...]]:
         """`reply` with the evidence for `texts`. If they outgrow `room`, capitals give way, then evidence."""
         while True:
-            chosen = self.index.choose(texts, evidence_tokens, read)
+            chosen = choose(texts, evidence_tokens)
             premise = premise_of(chosen)
             left = room + JOINING_TOKENS - self._count([premise])[0]
             for hypothesis in (restore_capitals(reply, premise), reply):
@@ -163,7 +169,7 @@ class Planner:
             yield Segment(number, text[first:end], tuple(places[first:end]), tokens)
 
     def _window(
-        self, group: list[Segment], evidence_tokens: int, reply_tokens: int, read: Collection[int]
+        self, group: list[Segment], evidence_tokens: int, reply_tokens: int, choose: _Choose
     ) -> Window:
         check_deadline()
         index = self.index
@@ -183,7 +189,7 @@ class Planner:
 
         reply = " ".join(segment.text for segment in group)
         premise_of = with_workings if self._marks else self._join
-        pair, chosen = self._fit(reply, texts, evidence_tokens, room, read, premise_of)
+        pair, chosen = self._fit(reply, texts, evidence_tokens, room, choose, premise_of)
         return Window(pair, tuple(group), chosen)
 
     def _searched_text(self, segment: Segment) -> str:
