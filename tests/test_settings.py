@@ -60,5 +60,6 @@ def test_the_fast_profile_sets_only_what_the_user_did_not():
     fast = CheckerSettings.load(profile="fast", second_looks=2)
     assert (fast.model, fast.second_looks) == ("fast-verifier", 2)
     assert CheckerSettings.load(profile="fast", model="ours.safetensors").model == "ours.safetensors"
+    assert CheckerSettings.load(profile="fast", model="verifier").model == "fast-verifier"
     assert CheckerSettings.load(profile="fast", base_weights="weights").model == "verifier"
     assert TrainingSettings.load(profile="fast").initial_model == "fast-verifier"

@@ -128,7 +128,7 @@ def main(path: str, name: str, output: str) -> None:
     settings = CheckerSettings.load()
     reader = load_reader(settings, settings.model, None, {})
     replies = read_replies(list(read_labelled([Path(path)], settings)), reader, settings)
-    fit(replies, name).model_copy(update={"model": reader.model.name}).save(Path(output))
+    fit(replies, name).model_copy(update={"model": reader.name}).save(Path(output))
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from pathlib import Path
 from distil import report
 
 from claimwatch.check.evidence.index import SPARING
-from claimwatch.check.verify.cascade import is_worth_screening, unsettled
+from claimwatch.check.verify.cascade import is_worth_screening, unsettled, with_antecedents
 from claimwatch.check.verify.token_scores import findings_by_token
 from claimwatch.check.verify.windows import Planner
 from claimwatch.evaluate.labelled import Labelled, read_labelled
@@ -47,7 +47,7 @@ def screened_examples(
     doubted = unsettled(findings_by_token(dict(enumerate(statements)), windows, readings))
     tokens = (token for own in whole for token in zip(own.statements, own.targets, strict=True))
     faulty = {number for number, target in tokens if target > SUPPORTED}
-    close = planner.plan(sorted({*doubted, *faulty}), evidence_tokens, thrift=SPARING)
+    close = planner.plan(with_antecedents({*doubted, *faulty}, statements), evidence_tokens, thrift=SPARING)
     return filter(None, (example_of(row, statements, window, tokenizer) for window in close))
 
 

@@ -39,7 +39,7 @@ def write_tiny_model(folder):
 
 
 def run(core_seconds):
-    return Run([VERDICT], 1, core_seconds, [1], {}, 0, 0)
+    return Run([VERDICT], 1, core_seconds, [1], {}, 0, 0, 0, 0)
 
 
 def test_the_recipe_reads_bare_triplets_against_the_whole_context():

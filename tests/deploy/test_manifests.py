@@ -16,6 +16,7 @@ import yaml
 from dockerfile_parse import DockerfileParser
 
 from claimwatch.cli import build_app
+from claimwatch.nli import load_model
 from claimwatch.settings.base import ENV_PREFIX, all_groups
 from claimwatch.settings.console import ConsoleSettings
 from claimwatch.settings.worker import WorkerSettings
@@ -181,7 +182,8 @@ def test_compose_has_no_default_secret():
 
 def test_the_worker_runs_offline_from_a_read_only_cache(checker, topics, start_worker, tmp_path):
     cache = tmp_path / "cache"
-    shutil.copytree(checker.model.folder, cache / "models" / checker.model.folder.name)
+    for model in (checker.model, load_model(checker.settings, checker.settings.screen)):
+        shutil.copytree(model.folder, cache / "models" / model.folder.name)
     if (checker.settings.cache_dir / "spacy").exists():
         shutil.copytree(checker.settings.cache_dir / "spacy", cache / "spacy")
     for path in (cache, *cache.rglob("*")):

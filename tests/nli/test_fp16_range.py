@@ -17,8 +17,9 @@ LAYOUT = Layout(head="token", labels=LABELS, max_tokens=MAX_TOKENS, pad_id=0)
 RECORD = Pair('{"order": "#W5842", "items": [{"price": 1999.95, "qty": 0}], "paid": null}', "€2,000 is due.")
 
 
-def test_no_value_of_the_verifier_comes_near_the_limit_of_fp16(tmp_path):
-    source = find_source("verifier")
+@pytest.mark.parametrize("name", ["verifier", "fast-verifier"])
+def test_no_value_of_the_default_models_comes_near_the_limit_of_fp16(tmp_path, name):
+    source = find_source(name)
     weights = weights_folder(source)
     Lean(weights, read_adapter(source.adapter)).write(tmp_path / GRAPH, Arithmetic(), half=True)
     tokenizer = PairTokenizer(weights)

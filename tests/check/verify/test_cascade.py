@@ -1,8 +1,16 @@
 """The screen before the verifier, with both real models."""
 
+from dataclasses import replace
+from unittest.mock import patch
+
 import pytest
 
 from claimwatch import Checker
+from claimwatch.check.judge.calibration import PLAIN
+from claimwatch.check.verify.cascade import combine
+from claimwatch.check.verify.finding import Finding
+from claimwatch.core.errors import ModelError
+from claimwatch.events import from_mapping
 from claimwatch.nli import Model
 from claimwatch.nli.sources import ADAPTERS, weights_folder
 
@@ -62,3 +70,41 @@ def test_the_thorough_profile_and_a_users_own_model_have_no_screen(why, passes):
     }
     assert Checker(**{why: settings[why]}).check(context=CONTEXT, response=TRUE).status == "grounded"
     assert list(passes) == ["verifier"]
+
+
+@pytest.mark.parametrize("has_passed", [False, True])
+def test_a_doubted_it_is_read_with_its_settled_antecedent(checker, passes, has_passed):
+    context = [
+        *BRANCHES,
+        "The Basic plan costs $20 a month.",
+        "The Pro plan has phone support, and costs $50.",
+    ]
+    first = "The Pro plan has phone support."
+    event = from_mapping({"context": context, "response": f"{first} It costs $20 a month."}, checker.settings)
+    checker.check_many([replace(event, passed_up_to=len(first) * has_passed)])
+    assert passes["verifier"][0].hypothesis.startswith(f"{first} It costs")
+
+
+def test_a_fault_that_only_the_screen_sees_keeps_the_screens_kind_and_place():
+    screened = Finding(None, None, 6, 1, contradicted=True, snippets=(0, 1), doubted=(4, 6))
+    close = Finding(None, None, -0.2, -1, contradicted=False, snippets=(1,), doubted=(0, 3))
+    [blended] = combine({0: [screened]}, {0: [close]})[0]
+    assert (blended.contradicted, blended.doubted) == (True, (4, 6))
+    assert 0 < blended.peak < screened.peak / 2
+
+
+def test_a_calibration_that_was_fitted_behind_the_screen_is_named_when_used_without(
+    checker, tmp_path, caplog
+):
+    fitted = PLAIN.model_copy(update={"model": checker.check(context=CONTEXT, response=TRUE).model})
+    fitted.save(tmp_path / "ours.json")
+    Checker(calibration=tmp_path / "ours.json", profile="thorough")
+    assert "was not fitted for" in caplog.text
+
+
+def test_an_offline_cache_without_the_screen_names_the_cures(checker, tmp_path):
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models" / checker.model.folder.name).symlink_to(checker.model.folder)
+    with patch("claimwatch.nli.store.weights_folder", side_effect=ModelError("cannot download; mend it")):
+        with pytest.raises(ModelError, match="cannot download; run .* or use --profile thorough"):
+            Checker(cache_dir=tmp_path)

@@ -17,7 +17,7 @@ _RUNS = "median (lowest to highest run)"
 def show_speed(speed: "Speed") -> None:
     statuses = ", ".join(f"{count} {status}" for status, count in speed.statuses.items())
     events = f"{speed.events} {'event' if speed.events == 1 else 'events'}"
-    say(f"{events} ({statuses}), {speed.triplets} triplets, {speed.tokens} tokens read")
+    say(f"{events} ({statuses}), {speed.triplets} triplets, {speed.tokens} tokens read past any screen")
     say()
     show_table(("figure", _RUNS), _speed_rows(speed))
     total = sum(speed.stage_core_seconds_per_event.values())
@@ -67,8 +67,11 @@ def _speed_rows(speed: "Speed") -> Iterator[tuple[str, str]]:
     yield "events a core-second", f"{speed.events_per_core_second:.2f}"
     yield "triplets a second", f"{speed.triplets_per_second:.1f}"
     yield "triplets a core-second", f"{speed.triplets_per_core_second:.1f}"
-    if speed.statements:
-        yield "statements that reach the model", f"{speed.statements_past_the_screen / speed.statements:.0%}"
+    if "screen" in speed.stage_core_seconds_per_event:
+        yield (
+            "statements that reach the large model",
+            f"{speed.statements_past_the_screen / speed.statements:.0%}",
+        )
     yield "time of an event, p50 / p95 / p99, ms", str(speed.latency_seconds)
     if speed.peak_memory_bytes:
         yield "peak memory, MB", f"{speed.peak_memory_bytes / 1e6:.0f}"

@@ -75,7 +75,7 @@ class Checker:
         self._rewriter = Rewriter(settings) if settings.rewrite else None
 
         self.model = self._english.model
-        self.model_name = self._english.model.name
+        self.model_name = self._english.name
         self.device = self._english.model.device
         self.threads = settings.threads
         self.batch_size = self._english.model.batch_size
@@ -177,7 +177,7 @@ class Checker:
             return unchecked_verdict(event, reason, self.settings)
         calibration = reader.calibration_for(event)
         return checked_verdict(
-            event, triplets, self.settings, calibration, reader.model.name, notes, bool(reason)
+            event, triplets, self.settings, calibration, reader.name, notes, bool(reason)
         )
 
     def _judge(

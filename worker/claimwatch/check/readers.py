@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from claimwatch.check.judge.calibration import PLAIN, Calibration, bundled_calibration
+from claimwatch.core.errors import ModelError
 from claimwatch.events.event import Event
 from claimwatch.nli import Model, load_model
 from claimwatch.nli.sources import model_names
@@ -14,6 +15,8 @@ from claimwatch.settings.policy import bot_name
 
 log = logging.getLogger(__name__)
 
+_SCREENED = "screened-verifier"
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Reader:
@@ -21,6 +24,10 @@ class Reader:
     calibration: Calibration
     by_bot: Mapping[str, Calibration]
     screen: Model | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.model.name}+{self.screen.name}" if self.screen else self.model.name
 
     def calibration_for(self, event: Event) -> Calibration:
         return self.by_bot.get(bot_name(event.labels), self.calibration)
@@ -40,10 +47,20 @@ def load_reader(
         )
     if settings.rule == "any":
         return Reader(model, PLAIN, {})
-    for path in (path for path, calibration in own.items() if calibration.model != model.name):
-        log.warning("%s was not fitted for %s; run `claimwatch calibrate` again", path, model.name)
-    bundled = bundled_calibration(model.name.partition("@")[0], model.reads_tokens)
+    screen = _load_screen(settings, model) if name == settings.model else None
+    bundled = bundled_calibration(_SCREENED if screen else model.name.partition("@")[0], model.reads_tokens)
     by_bot = {bot: own[path] for bot, path in bot_files.items()}
-    is_screened = settings.screen and settings.profile == "default" and name == settings.model
-    screen = load_model(settings, settings.screen, model.tokenizer) if is_screened else None
-    return Reader(model, own[calibration_file] if calibration_file else bundled, by_bot, screen)
+    reader = Reader(model, own[calibration_file] if calibration_file else bundled, by_bot, screen)
+    for path in (path for path, calibration in own.items() if calibration.model != reader.name):
+        log.warning("%s was not fitted for %s; run `claimwatch calibrate` again", path, reader.name)
+    return reader
+
+
+def _load_screen(settings: CheckerSettings, model: Model) -> Model | None:
+    if not settings.screen or settings.profile != "default":
+        return None
+    try:
+        return load_model(settings, settings.screen, model.tokenizer)
+    except ModelError as error:
+        cause = str(error).partition(";")[0]
+        raise ModelError(f"{cause}; run `claimwatch model build`, or use --profile thorough") from None

@@ -52,7 +52,7 @@ def build(
     logging.getLogger("claimwatch.nli").setLevel(logging.INFO)
 
     folders = []
-    names = settings.model, settings.screen, MULTILINGUAL_VERIFIER if settings.multilingual else None
+    names = settings.model, None if output else settings.screen, MULTILINGUAL_VERIFIER if settings.multilingual else None
     for name in dict.fromkeys(filter(None, names)):
         folders.append(ensure_built(source_of(name, settings), precision, settings, force=force))
         model = Model(folders[-1], "cpu", settings)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from pydantic import Field, model_validator
 
 from claimwatch.settings.base import Settings
-from claimwatch.settings.model import FAST_VERIFIER
+from claimwatch.settings.model import FAST_VERIFIER, VERIFIER
 
 _OWN_MODEL = {"model", "initial_model", "base_weights"}
 
@@ -31,6 +31,7 @@ class EvidenceSettings(Settings):
     def _apply_profile(cls, given: dict[str, Any]) -> dict[str, Any]:
         if given.get("profile") != "fast":
             return given
+        given = {name: value for name, value in given.items() if (name, value) != ("model", VERIFIER)}
         models = () if given.keys() & _OWN_MODEL else cls.model_fields.keys() & {"model", "initial_model"}
         return {"second_looks": 0, **dict.fromkeys(models, FAST_VERIFIER), **given}
 

@@ -1,11 +1,13 @@
 """A small model screens every statement, and the large one reads only those in doubt, with their evidence."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from claimwatch.check.evidence.snippets import CountTokens
 from claimwatch.check.verify.finding import Finding, Findings
 from claimwatch.check.verify.windows import Window
+from claimwatch.extract.statement import Statement
 
 _SHORT_TOKENS = 320
 """Up to here the large model reads a reply whole: two short passes would cost as much."""
@@ -13,6 +15,9 @@ _SETTLED = -1.5
 """The screen's log-odds of a fault up to which it settles a statement."""
 _SCREEN_WEIGHT = 0.25
 """The screen read more of the evidence, so it keeps a say."""
+_POINTS_BACK = re.compile(
+    r"(?i)\W*(?:(?:this|that|these|those|both)\b|(?:\w+\W+){0,3}(?:its?|they|their|s?he|his|her)\b)"
+)
 
 
 def is_worth_screening(windows: Sequence[Window], count: CountTokens) -> bool:
@@ -20,8 +25,18 @@ def is_worth_screening(windows: Sequence[Window], count: CountTokens) -> bool:
 
 
 def unsettled(screened: Findings) -> list[int]:
-    """The numbers of the statements that the large model must read."""
+    """The numbers of the statements that the large model must judge."""
     return [number for number, own in screened.items() if any(finding.peak > _SETTLED for finding in own)]
+
+
+def with_antecedents(numbers: Iterable[int], statements: Sequence[Statement]) -> list[int]:
+    """Read alone, or after a stranger, "It costs $20" is another claim."""
+    wanted: set[int] = set()
+    for number in numbers:
+        while number not in wanted:
+            wanted.add(number)
+            number -= bool(number and _POINTS_BACK.match(statements[number].text))
+    return sorted(wanted)
 
 
 def combine(screened: Findings, close: Findings) -> Findings:
@@ -30,8 +45,9 @@ def combine(screened: Findings, close: Findings) -> Findings:
 
 
 def _blend(screened: Finding, close: Finding) -> Finding:
+    """The kind and place of a fault are the large model's, unless only the screen sees one."""
     return replace(
-        close,
+        screened if close.peak < 0 < screened.peak else close,
         peak=close.peak + _SCREEN_WEIGHT * (screened.peak - close.peak),
         mean=close.mean + _SCREEN_WEIGHT * (screened.mean - close.mean),
         snippets=tuple(sorted({*screened.snippets, *close.snippets})),

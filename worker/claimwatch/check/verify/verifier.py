@@ -9,7 +9,7 @@ import numpy as np
 from claimwatch.check.evidence.index import SPARING
 from claimwatch.check.evidence.lookup import in_focus
 from claimwatch.check.verify.batching import ModelCalls
-from claimwatch.check.verify.cascade import combine, is_worth_screening, unsettled
+from claimwatch.check.verify.cascade import combine, is_worth_screening, unsettled, with_antecedents
 from claimwatch.check.verify.finding import Finding, Findings, fault_log_odds, is_contradiction
 from claimwatch.check.verify.token_scores import findings_by_token
 from claimwatch.check.verify.windows import JOINING_TOKENS, REPLY_TOKENS, WORKINGS_TOKENS, Planner, Window
@@ -76,9 +76,10 @@ class Verifier:
         if not self._screen or not is_worth_screening(windows, self._screen.count_tokens):
             return (yield from self._read(self._model, numbers, windows))
         screened = yield from self._read(self._screen, numbers, windows)
-        doubted = unsettled(screened)
+        reread = with_antecedents(unsettled(screened), self._planner.statements)
+        doubted = [number for number in reread if number >= first]
         self.settled = len(screened) - len(doubted)
-        windows = self._planner.plan(doubted, *self._budgets(), thrift=SPARING)
+        windows = self._planner.plan(reread, *self._budgets(), thrift=SPARING)
         return combine(screened, (yield from self._read(self._model, doubted, windows)))
 
     def _look(self, numbers: Collection[int], read: Collection[int]) -> ModelCalls[Findings]:
