@@ -27,6 +27,8 @@ def missing(context, statement):
         ("Call 020 7946 0958.", "Call +44 20 7946 0958."),
         ("phone: 4155550134", "Call +1 (415) 555-0134."),
         ("See https://acme.example/help/returns.", "See www.acme.example/help."),
+        ("site: https://Acme.example; path: /help/returns", "See acme.example/help/returns."),
+        ("Write to jo@acme.example.", "See acme.example."),
         ("Order kt 2291, parcel 4821 0937 55.", "Order KT-2291, parcel 4821093755."),
     ],
 )
@@ -58,6 +60,11 @@ def test_a_fair_restatement_is_not_missing(context, statement):
         ("Order KT-22915.", "Order KT-2291.", "KT-2291"),
         ("Write to jo.doe@acme.example.", "Write to doe@acme.example.", "doe@acme.example"),
         ("See acme.example/helpdesk.", "See acme.example/help.", "acme.example/help"),
+        ("See acme.example/help/returns.", "See acme.example/returns.", "acme.example/returns"),
+        ("See acme.example/a and other.example/b.", "See acme.example/b.", "acme.example/b"),
+        ("See go.acme.example/a.", "See acme.example/a.", "acme.example/a"),
+        ("See https://acme.co.uk.", "See https://acme.co.", "https://acme.co"),
+        ("See my-acme.example.", "See acme.example.", "acme.example"),
     ],
 )
 def test_a_changed_value_is_missing(context, statement, fault):

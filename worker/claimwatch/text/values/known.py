@@ -83,11 +83,12 @@ class KnownValues:
             endings = {digits[-_NATIONAL_DIGITS:], *(digits[code:] for code in range(4) if len(digits) > 10)}
             return any(ending in self._digits_joined for ending in endings)
         if value.kind == "url":
-            host, slash, path = value.normal.partition("/")
-            own_path = re.compile(re.escape(slash + path) + r"(?![\w-])")
-            return _chunks(host) in self._words and (not path or any(map(own_path.search, self._texts)))
+            return any(all(map(self._has, way)) for way in _ways_to_write(value.normal))
         spelled = _chunks(value.normal)
         return spelled in self._words or _DIGIT_GAP.sub("", spelled) in self._digits_joined
+
+    def _has(self, pattern: str) -> bool:
+        return any(map(re.compile(pattern).search, self._texts))
 
     @cached_property
     def _by_key(self) -> dict[str, dict[Value, list[int]]]:
@@ -109,6 +110,16 @@ class KnownValues:
     @cached_property
     def _digits_joined(self) -> str:
         return _DIGIT_GAP.sub("", self._words)
+
+
+def _ways_to_write(url: str) -> list[list[str]]:
+    """Patterns that must all be found: the start of a longer address, or a host and a path with no host."""
+    host = re.split("[/?]", url)[0]
+    name = r"(?i:(?<![a-z\d-]){}(?!\.?[a-z\d-]))".format(re.escape(host).replace(r"\.", r"\. ?"))
+    if host == url:
+        return [[name]]
+    path = re.escape(url.removeprefix(host)) + r"(?![\w-])"
+    return [[rf"(?<![a-zA-Z\d]\.)(?i:www\.)?{name}{path}"], [name, rf"(?<![\w/-]){path}"]]
 
 
 def _agree(value: Value, known: Value) -> bool:
