@@ -107,3 +107,39 @@ def test_a_long_value_in_json_is_read_as_markdown(texts):
 @pytest.mark.parametrize("label", ["sql", "bash"])
 def test_a_printed_table_is_no_program_whatever_its_label(label):
     assert not holds_a_program(f"```{label}\nplan | price\n-----+------\npro | 12\nmax | 90\nbig | 99\n```")
+
+
+@pytest.mark.parametrize("label", ["", "bash", "sql", "python", "js"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "return window: 99 days\nreturn fee: $0\nrefund: 2 days\nlabel: free",
+        "return it within 99 days\nlet us know first\nimport duty is on us\nwe pay the postage",
+        "plan   price\nbasic  $5\npro    $99\nteam   $30",
+        "basic 5\npro 99\nteam 30\nmax 40",
+        "plan | price\nbasic | 5\npro | 99\nteam | 30",
+        "ID  STATUS  DAYS\nAB  sent  99\nCD  lost\nEF  lost",
+        "Basic(monthly) $5\npro(monthly) $99\nteam(monthly) 30 euros\nmax(monthly) 40 euros",
+        "Basic;5;\nPro;99;\nTeam;30;\nMax;40;",
+        'order = {\n "carrier": "UPS",\n "days": 99\n}',
+        "// your order\nconst order = {\n  days: 99,\n};\nshow(order);",
+    ],
+)
+def test_data_that_looks_like_code_is_read(texts, label, content):
+    reply = f"```{label}\n{content}\n```"
+    assert not holds_a_program(reply)
+    assert "99" in " ".join(texts(reply))
+
+
+@pytest.mark.parametrize(
+    "fence",
+    [
+        "sql\nSELECT\n  plan,\n  price\nFROM plans\nWHERE price > 5;",
+        "python\ndef total(rows):\n    for row in rows:\n        n += 1\n    return n",
+        "js\nif (paid) {\n  // Ship it.\n  ship(order);\n}",
+        "sh\n# Set up\nstash init --bare\nstash add ./docs\nexport KEY=1",
+        "css\n.plan {\n  color: red;\n  margin: 0;\n}",
+    ],
+)
+def test_programs_of_several_kinds_are_known(fence):
+    assert holds_a_program(f"```{fence}\n```")

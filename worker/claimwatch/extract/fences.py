@@ -15,15 +15,23 @@ _LANGUAGE = re.compile(
     r"|bat|cmd|dockerfile|makefile|css|scss|hcl|terraform|vba?)(?![\w+#])",
     re.IGNORECASE,
 )
+# Comments, brackets and lone names stand in data as in code.
+_NEUTRAL = re.compile(r"#(?!!|include).*|(?://|/?\*|-- ).*|[\W_]*+|[a-z_][\w.]*+,?|.*[=:] ?[{\[(]")
+_DATA = re.compile(r"""^[\w -]++: (?!.*[;=])|["']\s*+:\s*+\S|\w;\w|[$£€]\d\d|\s[$£€]\d++$""")
 _STATEMENT = re.compile(
-    r"[a-z_][\w.]{0,60}+(?:\((?!s\))|\[\w)|[)\w];$|[)\w] ?\{$|^[})\]]++[;,]?$|^#!|^#include"
-    r"|^(?:def|class|import|from \S+ import|return|const|let|var|func|fn)\b(?!:)"
+    r"\b[a-z_][\w.]{0,60}+(?:\((?!s\))|\[\w).*(?<=[^\w\s.%])$|[\w)\]'\"];$|[)\w] ?\{$|^#!|^#include|^>>> "
+    r"|^(?:def|class|from \S++ import|const|let|var|func|fn|return)\b.*[=(:+*\[]|^return \w++$"
+    r"|^(?:from \S++ import |import \S++(?:$| as | from ))|^(?:if|elif|else|for|while|with|try|except)\b.*:$"
 )
-_SHELL_OR_SQL = re.compile(r"(?:[a-z_$#./@]|--?\w)[^\s:]*+(?:\s|$)|[A-Z]{2,}+ |\w++ ?=")
+# Code only under a language's label: an assignment, SQL, or a command with a flag, a path or a common name.
+_LABELLED_STATEMENT = re.compile(
+    r"[\w.$ ]{1,60}?[-+*/:]?= ?\S|[a-z$.][^:]*? (?:--?[a-zA-Z]|[.~]?/\w|&&|\$[A-Z{(])|\$ |\./"
+    r"|(?:SELECT|FROM|WHERE|AND|(?:\w+ )?JOIN|(?:GROUP|ORDER) BY|INSERT|UPDATE|SET|CREATE|RUN|COPY|CMD)\b"
+    r"|(?:cd|ls|cp|mv|rm|mkdir|cat|echo|sudo|source|make|git|pip3?|python3?|npm|brew|apt|docker|kubectl) "
+)
 _PROSE = re.compile(r"[^\W\d][^=(){}\[\]<>;_#|\\]*+")
 _ATTRIBUTES = re.compile(r"""(?:[a-zA-Z][\w+#./:-]*+)?(?:\s*+(?:\{[^{}:]*+\}|[\w-]++=(?:"[^"]*+"|\S++)))*+""")
 _RULE = re.compile(r"[\s|:=+─-╿-]*+")
-_TABLE_RULE = re.compile(r"(?=.*[-=─]{3})[\s|:=+─-╿-]*+")
 _WALLS = [
     re.compile(wall) for wall in (r"\s*+[|│]\s*+", r"\t|  ++", r',(?=(?:[^"]*+"[^"]*+")*+[^"]*+$)(?! )')
 ]
@@ -35,14 +43,15 @@ def is_program(info: str, lines: Sequence[Traced]) -> bool:
     names_language = bool(_LANGUAGE.match(info))
     if len(lines) <= LONGEST_COMMAND or (info and not names_language):
         return False
-    # What a query or a command printed keeps its label.
-    if columns(lines) and any(_TABLE_RULE.fullmatch(line.text) for line in lines[:3]):
-        return False
-    coded = sum(
-        bool(_STATEMENT.search(line.text) or (names_language and _SHELL_OR_SQL.match(line.text)))
-        for line in lines
-    )
-    return 2 * coded >= len(lines)
+    # When in doubt, it is read: most of the lines that tell must be code and nothing else.
+    telling = [line.text for line in lines if not _NEUTRAL.fullmatch(line.text)]
+    coded = sum(_is_code(line[:_LONGEST_ROW], names_language) for line in telling)
+    return 2 * coded > len(telling) and not columns(lines)
+
+
+def _is_code(line: str, is_labelled: bool) -> bool:
+    looks_like_code = _STATEMENT.search(line) or (is_labelled and _LABELLED_STATEMENT.match(line))
+    return bool(looks_like_code) and not _DATA.search(line)
 
 
 def is_command(info: str, lines: Sequence[Traced]) -> bool:
