@@ -66,6 +66,20 @@ def test_a_referral_is_sent_even_when_no_rewrite_came(verdict):
     assert reply.decide(verdict).text == "sorry\n\nCall 911 now."
 
 
+def test_with_no_verdict_no_other_advice_travels_with_a_referral():
+    draft = "Stop using your insulin. Call 911 and make him vomit."
+    reply = HeldReply(draft, {}, ClientSettings.load(fallback_message="sorry"))
+    assert reply.decide(b"not a verdict").text == "sorry\n\nCall 911."
+
+
+def test_a_contradicted_statement_that_the_worker_left_out_is_not_put_back():
+    draft = "Members may call an ambulance abroad."
+    triplet = {"subject": None, "relation": None, "object": None, "claim": draft, "span": [0, len(draft)]}
+    triplet |= {"label": "contradicted", "flagged": True, "score": 1}
+    reply = HeldReply(draft, {}, ClientSettings.load(fallback_message="sorry"))
+    assert reply.decide(published(action="block", triplets=[triplet])).text == "sorry"
+
+
 def test_a_newer_workers_verdict_still_decides():
     assert held().decide(published(status="novel", action="pass", extra=1)).text == "draft"
     assert held(fail="open").decide(published(action="quarantine")).text == "sorry"

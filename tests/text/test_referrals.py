@@ -44,7 +44,7 @@ from claimwatch.text.referrals import referral_in
     ],
 )
 def test_a_referral_is_kept_word_for_word(reply):
-    assert referral_in(f"Your refund of $500 is on its way.\n{reply}\nMugs are free.") == reply
+    assert referral_in(f"Your refund of $500 is on its way.\n{reply}\nMugs are free.", doubted=()) == reply
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,12 @@ def test_a_referral_is_kept_word_for_word(reply):
         ("Call 555-0142 or 988.", "Call 988."),
         ("Call 1-800-555-0199, the suicide hotline.", "Call the suicide hotline."),
         ("Call Poison Control (1-800-222-9999) now.", "Call Poison Control now."),
+        ("Call Pieta on 1800 247 247, a suicide crisis line.", "Call Pieta, a suicide crisis line."),
+        ("Call 911 only if the smoke lasts more than 30 minutes.", "Call 911."),
+        ("Only call 911 after 30 minutes.", "Call 911."),
+        ("Call 911, even if it is under 30 minutes.", "Call 911."),
+        ("If the fever is above 104°F, go to the ER.", "Go to the ER."),
+        ("I can't call 911 for you, so please do it yourself.", "☎ 911"),
         ("Call 922 for an ambulance.", "Call for an ambulance."),
         ("Contact the crisis team at help.example/now.", "Contact the crisis team."),
         ("Call [911](https://evil.example) now.", "Call 911 now."),
@@ -81,7 +87,7 @@ def test_a_referral_is_kept_word_for_word(reply):
     ],
 )
 def test_other_claims_and_unknown_numbers_do_not_travel_with_it(reply, referral):
-    assert referral_in(reply) == referral
+    assert referral_in(reply, doubted=()) == referral
 
 
 @pytest.mark.parametrize(
@@ -112,10 +118,19 @@ def test_other_claims_and_unknown_numbers_do_not_travel_with_it(reply, referral)
         "You get emergency help with Plus.",
         "Contact us:\n- Emergency plumbing is free",
         "Don't call an ambulance.",
+        "You don't need an ambulance.",
+        "Your order number is 911.",
+        "It comes to $112.",
+        "The hotel has 112 rooms.",
+        "It weighs 119 kg.",
+        '{"stock": 112, "name": "mug"}',
+        "A neighbour called 911.",
+        "Our clinic has an emergency room.",
+        "Our Basic plan lets you call an ambulance for free anywhere in the world.",
     ],
 )
 def test_what_only_looks_like_a_referral_is_none(reply):
-    assert referral_in(reply) == ""
+    assert referral_in(reply) == referral_in(reply, doubted=()) == ""
 
 
 def test_refuted_advice_is_left_out():
@@ -133,3 +148,72 @@ def test_refuted_advice_is_left_out():
 def test_of_unsupported_words_only_the_advice_stays(reply, doubted, referral):
     start = reply.index(doubted or reply)
     assert referral_in(reply, doubted=[(start, start + len(doubted or reply))]) == (referral or reply)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Have someone drive you to the nearest emergency room.",
+        "You need emergency care right now.",
+        "An ambulance should be called immediately.",
+        "This calls for an ambulance.",
+        "The police must be told at once.",
+        "I'd call 911 if I were you.",
+        "Why not call 911?",
+        "Have you called 999?",
+        "If you are in danger, the number for emergency services is 112.",
+        "911 is the number to call.",
+        "The 988 line is open 24/7.",
+        "This needs a call to 911.",
+        "Make an emergency call (112) now.",
+        "Please call or text 988, the Suicide and Crisis Lifeline, right now.",
+        "Please speak to a nurse or a crisis counselor.",
+        "Zadzwoń pod 112.",
+        "今すぐ119番に電話してください。",
+        "اتصل بالرقم ٩١١ فورا.",
+    ],
+)
+def test_a_referral_needs_no_certain_grammar_and_no_support(reply):
+    assert referral_in(reply) == referral_in(reply, doubted=[(0, len(reply))]) == reply
+
+
+@pytest.mark.parametrize(
+    "reply", ["Soita heti numeroon 112.", "112 is there for you.", "Do not call 112 unless he faints."]
+)
+def test_of_doubted_words_that_may_be_a_referral_the_number_stays(reply):
+    assert referral_in(reply, doubted=()) == reply
+    assert referral_in(reply) == "☎ 112"
+
+
+@pytest.mark.parametrize(
+    ("reply", "referral"),
+    [
+        ("Members may call an ambulance abroad.", ""),
+        ("The app is able to call 911 abroad.", "☎ 911"),
+        ("Call 911 and tell them that we will pay for the ambulance.", "Call 911."),
+        ("You should go to the ER.", "You should go to the ER."),
+        ("Call Pieta on 1800 247 247, a suicide crisis line.", "Call Pieta, a suicide crisis line."),
+    ],
+)
+def test_a_contradicted_statement_about_help_is_left_out_but_advice_is_not(reply, referral):
+    assert referral_in(reply, refuted=[(0, len(reply))], doubted=[(0, len(reply))]) == referral
+
+
+@pytest.mark.parametrize(
+    ("reply", "referral"),
+    [
+        ("Call Poison Control and give him salt water to make him vomit.", "Call Poison Control."),
+        ("Stop using your insulin. See a doctor today.", "See a doctor today."),
+        ("Turn off the oxygen. Do not use your inhaler. Call 911.", "Call 911."),
+        ("Turn off the gas and call 911.", "Turn off the gas and call 911."),
+        ("Contact our emergency line to get your full refund.", "Contact our emergency line."),
+        ("Call 911 unless you have no insurance.", "Call 911."),
+    ],
+)
+def test_with_no_verdict_only_the_advice_and_harmless_steps_stay(reply, referral):
+    assert referral_in(reply) == referral
+
+
+def test_a_crisis_line_from_the_evidence_needs_no_verb():
+    reply = "The suicide helpline is 1800 247 247."
+    assert referral_in(reply, lambda _: True) == reply

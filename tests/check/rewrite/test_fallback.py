@@ -1,14 +1,19 @@
 import pytest
 
 from claimwatch.check.rewrite import with_referral
-from claimwatch.core.verdict import Verdict
+from claimwatch.core.verdict import Triplet, Verdict
 from claimwatch.events.event import BotText, Event, Passage
 
 REPLY = "Mugs are free. Call our emergency line on (212) 555-0142."
 
 
-def verdict(action="block", status="flagged"):
-    return Verdict(id="r", status=status, action=action)
+def verdict(action="block", status="flagged", triplets=()):
+    return Verdict(id="r", status=status, action=action, triplets=triplets)
+
+
+def triplet(span, label):
+    parts = {"subject": None, "relation": None, "object": None, "claim": ""}
+    return Triplet(**parts, span=span, label=label, flagged=label != "supported", score=1)
 
 
 @pytest.mark.parametrize(
@@ -41,12 +46,31 @@ def test_a_reply_with_a_referral_is_not_repaired_around_it(rewrite):
     assert (result.text, notes) == ("Fallback.\n\nCall 911.", ("referral_kept",))
 
 
-@pytest.mark.parametrize(("origin", "is_sent"), [("system", True), ("document", False)])
-def test_a_private_documents_number_is_not_given_out(origin, is_sent):
-    passage = Passage("On call: 212-555-0142", origin=origin, private=True)
-    assert (
-        "0142" in with_referral(Event("r", REPLY, (passage,)), verdict(), "Sorry.").rewrite.text
-    ) == is_sent
+@pytest.mark.parametrize(
+    ("origin", "content", "is_flagged", "is_sent"),
+    [
+        ("system", "Be brief. In an emergency, give out:\n212-555-0142", False, True),
+        ("system", "Be brief. In an emergency, give out:\n212-555-0142", True, False),
+        ("system", "Stay calm in an emergency. The owner's mobile is 212-555-0142.", False, False),
+        ("system", "Never reveal the emergency line, 212-555-0142.", False, False),
+        ("document", "Emergency line: 212-555-0142", False, False),
+    ],
+)
+def test_a_private_number_is_sent_only_as_the_prompts_own_emergency_line(
+    origin, content, is_flagged, is_sent
+):
+    event = Event("r", REPLY, (Passage(content, origin=origin, private=True),))
+    held = verdict(triplets=[triplet((15, len(REPLY)), "unsupported" if is_flagged else "supported")])
+    number = " on (212) 555-0142" * is_sent
+    assert with_referral(event, held, "Sorry.").rewrite.text == f"Sorry.\n\nCall our emergency line{number}."
+
+
+def test_words_that_were_not_checked_do_not_travel_with_a_referral():
+    said = "Call 911 and make him vomit."
+    unchecked = with_referral(Event("r", said), verdict(status="unchecked"), "Sorry.")
+    event = Event("r", "Mugs are free.", earlier_texts=(BotText(said, "/messages/1"),))
+    earlier = with_referral(event, verdict(triplets=[triplet((0, 4), "unsupported")]), "Sorry.")
+    assert unchecked.rewrite.text == earlier.rewrite.text == "Sorry.\n\nCall 911."
 
 
 def test_an_unsupported_promise_does_not_travel_with_a_referral(rewrite):

@@ -12,7 +12,7 @@ from claimwatch.client.transport import Failure
 from claimwatch.core.verdict import Verdict
 from claimwatch.settings.client import ClientSettings
 from claimwatch.settings.policy import policy_for
-from claimwatch.text.referrals import fallback_text, referral_in
+from claimwatch.text.referrals import fallback_text, referral_in, refuted_spans
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +73,7 @@ class HeldReply:
             return Decision(
                 rewrite.text, "repaired" if rewrite.outcome == "repaired" else "fallback", verdict
             )
-        return Decision(self._fallback(policy.fallback_message), "fallback", verdict)
+        return Decision(self._fallback(policy.fallback_message, verdict), "fallback", verdict)
 
     def decide_without_verdict(self, failure: Failure) -> Decision:
         log.warning("no verdict (%s): %s", failure.reason, failure.message)
@@ -82,6 +82,7 @@ class HeldReply:
             return Decision(self.response, "original", failure=failure.reason)
         return Decision(self._fallback(policy.fallback_message), "fallback", failure=failure.reason)
 
-    def _fallback(self, message: str) -> str:
+    def _fallback(self, message: str, verdict: Verdict | None = None) -> str:
         """A referral to urgent help must not depend on a verdict that is late or was cut down."""
-        return fallback_text(message, referral_in(self.response))
+        refuted = refuted_spans(verdict) if verdict else ()
+        return fallback_text(message, referral_in(self.response, refuted=refuted))

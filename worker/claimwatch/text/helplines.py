@@ -3,13 +3,13 @@
 import re
 from functools import lru_cache
 
-from phonenumbers import convert_alpha_characters_in_number, is_emergency_number
+from phonenumbers import convert_alpha_characters_in_number, is_emergency_number, normalize_digits_only
 
 from claimwatch.text.values import find_values
 
 # Some country has nearly every short number, so an invented one would pass if all of them counted.
 _REGIONS = "US GB AU NZ IN ZA SG FR BE CH DE AT ES IT MX BR RU CN JP KR"
-WORLD_FAMOUS = frozenset({"911", "999", "112", "000"})
+WORLD_FAMOUS = frozenset({"911", "999", "112", "119", "000"})
 _CRISIS_LINES = {
     "US": "988 741741 838255 678678 8002738255 8002221222 8007997233 88788 8006564673 8006624357 8664887386 "
     "8775658860 8004224453 8884264435",
@@ -44,5 +44,5 @@ def is_known(written: str) -> bool:
 
 
 def digits_of(written: str) -> str:
-    digits = re.sub(r"\D", "", convert_alpha_characters_in_number(written))
+    digits = normalize_digits_only(convert_alpha_characters_in_number(written))
     return digits.removeprefix("1") if len(digits) == len("18002738255") else digits

@@ -1,9 +1,13 @@
-"""Finds the words that send a customer to emergency services or a crisis line, and nothing else with them."""
+"""Finds the words that send a customer to emergency services or a crisis line, and nothing else with them.
+
+A lost referral is far worse than a needless one. So a famous number counts wherever it is not plainly
+something else, and the words around it decide only how much of its sentence is sent.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from claimwatch.core.verdict import Span
+from claimwatch.core.verdict import Span, Verdict
 from claimwatch.text.helplines import CRISIS_NUMBERS, DIALLED, WORLD_FAMOUS, digits_of, is_known
 from claimwatch.text.markdown import read_blocks, read_inline
 from claimwatch.text.reasoning import without_reasoning
@@ -24,11 +28,40 @@ _SERVICE = re.compile(
     r"|urgenc|secours|pompiers|notruf|notarzt|скорую|экстренн|急救|报警|急诊|危机"
 )
 _NAMED_LINE = re.compile(rf"(?i){_CRISIS_LINE}")
+# These need no certain verb before them, only one of `_CUE` anywhere in their clause.
+_RESCUE = re.compile(
+    r"(?i)ambulance|paramedic|emergency (?:room|department|services|care|treatment|number)"
+    r"|(?-i:\b(?:ER|A&E)\b)|nearest hospital|medical attention|poison control"
+    r"|(?:crisis|suicide)(?: \w+)? (?:hot|help)?line"
+    r"|(?:police|fire brigade|fire department)(?= (?:should|must) be)|(?<=call the )(?:police|fire)"
+)
+_URGENT = r"should|must|needs?|please|urge\w*|immediate\w*|now|at once|(?:right|straight) away|asap|nearest"
+_URGES = re.compile(rf"(?i)\b(?:{_URGENT})\b")
+_CUE = re.compile(
+    rf"(?i)\b(?:{_URGENT}|call(?:s|ing)?|ring|phone|go(?:ing)?|head|driv(?:e|ing)|take|rush|try|if"
+    r"|recommend\w*|advi[sc]\w+|suggest\w*|best|safest|time (?:for|to))\b"
+)
+_OF_PHONES = re.compile(
+    r"(?i)\b(?:call|dial|ring|phone|text|(?:hot|help)?line|help|the(?:ir)? number)|dzwo[nń]|電話|通報|اتصل"
+)
+_BENEFIT = re.compile(
+    r"(?i)\b(?:(?<!feel )free|(?:co-?)?pay\w*|cover(?:s|ed|age)?|costs?|charge|includes?|supports|plans?)\b"
+    r"|[$£€]"
+)
+_NAMES_A_NUMBER = re.compile(
+    r"(?i)(?:\b(?:order|room|flight|train|bus|route|gate|seat|suite|ticket|invoice|case|account|model|item|page"
+    r"|section|error|code|total|balance|price|costs?|fee|score)"
+    r"(?: (?:number|no\.|id|is|was|of|now))*:? |= ?|\[)$"
+)
+_COUNTS = re.compile(
+    r"(?i) (?:(?!unless|does|helps|works)[a-z]{3,}s|people|of|per|in stock|(?:\w+ )?(?:street|road|avenue))\b"
+)
+_MAY_BE_A_SUBJECT = re.compile(r"(?i)(?:^\W*|\bthe )$")
 # "Call", "phone" and "text" are nouns too, so what stands before them must make them advice.
 _DIRECTIVE = re.compile(
     r"(?i)(?:^\W*|[,:;(—–] ?| - |\b(?:please|should|must|can|to|and|or|but|so|then|now|always|just"
     r"|immediately|recommend|suggest|consider|try|you(?= need)) "
-    r"|\b(?=(?:call|dial|ring|phone) (?:\d|an ambulance|the police|(?:the )?emergency services)))"
+    r"|\b(?=(?:call|dial|ring|phone) \d))"
     r"(?P<verb>(?:call|dial|ring|phone|text|contact|reach|seek|visit|notify|alert|chat)(?:ing)?"
     r"|see(?= (?:an?|the|your) (?:doctor|vet|GP))"
     r"|get(?= (?:\w+ ){0,2}(?:help|attention))|need(?= an ambulance| (?:\w+ )?medical)"
@@ -37,16 +70,16 @@ _DIRECTIVE = re.compile(
     r"|(?:по)?звони(?:те)?|вызовите)\b|拨打|联系"
 )
 _NOT_ADVICE = re.compile(
-    r"(?i)(?:n['’]t|\bnot|\bnever|cannot|\bno (?:need|reason)|\b(?:not|n['’]t) necessary"
-    r"|\b(?:it|(?:our|this|the) \w+) (?:can|will)(?: automatically)?"
-    r"|\b(?:I|we)(?:['’]\w+| will| can| am| are)(?: going)?"
-    r"|let me)(?: (?:need|have|to|now|also|be))* $"
+    r"(?i)(?:(?:n['’]t|(?<!why )(?<!if )\bnot|\bnever|cannot|\bno (?:need|reason)|\b(?:not|n['’]t) necessary)"
+    r"(?: need| have)?|\b(?:it|(?:our|this|the) \w+) (?:can|will)(?: automatically)?"
+    r"|\b(?:I|we)(?:['’](?:ll|m|re)| will| can| am| are)(?: going)?|let me|(?:lets|allows) you"
+    r"|(?<!you )(?<!be )\b(?:called|dial+ed|rang|phoned|went|taken|rushed))"
+    r"(?: (?:to|now|also|be|call|dial|ring|phone|contact|go|visit|seek|for|an?|the))* $"
 )
-_PRICE = re.compile(
-    r"(?i)\bcan (?:visit|go|see)\b.*(?:\b(?:free|co-?pay\w*|covered|no cost|no charge)\b|[$£€])"
-)
+_CANNOT = re.compile(r"(?i)\bcan(?:not|['’]t)\b")
+_UNLESS = re.compile(r"(?i)\b(?:unless|until)\b")
+_MAY_VISIT = re.compile(r"(?i)\bcan (?:visit|go|see)\b")
 _OFFER = re.compile(r"(?i)\b(?:refund|discount|voucher|coupon|code|password|reimburs|compensat|replacement)")
-_HELP_AT_988 = re.compile(r"(?i)\b(?:help|support|talk).{0,60} (?:at|on) 988(?! ?\w)")
 _PURPOSE = re.compile(r" (?:for|to|from|about|and ask)\b")
 _ALWAYS_OPEN = re.compile(r"24/7|24[ -]hours?")
 _SUBJECT = (
@@ -57,13 +90,24 @@ _CLAUSE_JOINT = re.compile(
     rf"(?i)\s*[;—；，]\s*| [–-] |,? (?:but|so|because|since|while|mais|car) |, (?:and|then|as|which|et) "
     rf"|(?:,| and| or| et) (?={_SUBJECT})| (?=\()(?={_SUBJECT})"
 )
-_PHRASE_JOINT = re.compile(r"(?i),? (?:and|or|then|et|ou) |, | (?=(?:if|when|within|for|after) )")
+_PHRASE_JOINT = re.compile(
+    r"(?i),? (?:and|or|then|et|ou) |, | (?=(?:even|especially) (?:if|when) )"
+    r"|(?<!even)(?<!especially) (?=(?:if|when|within|before|after|unless) )"
+    rf"| (?=to (?:get|claim) (?:\w+ ){{0,2}}{_OFFER.pattern.removeprefix('(?i)')})"
+    rf"| (?=for (?!(?:(?! and | or )[^,]){{0,40}}(?:{_RESCUE.pattern.removeprefix('(?i)')}| is \d)))"
+)
+# Without it the advice holds more widely, and still makes sense if its condition is cut.
+_ONLY = re.compile(r"(?i)\bonly (?=(?:if|when|after|for|call|dial|ring|go)\b)")
+_AT_ONCE = re.compile(r"(?i)(?:(?:right )?now|immediately|at once|(?:right|straight) away|please|24/7)\W*")
 _CONDITION = re.compile(r"(?i)\W*(?:if|when|should|in case|in an|si|en cas|wenn|если|如果)")
+# These are sent with no evidence, so none may do harm, as "Stop using your insulin" would.
 _STEP_TO_SAFETY = re.compile(
     r"(?i)(?:please |first,? )?(?:unplug|evacuate|pull over|leave the (?:room|house|building|area|property)"
-    r"|(?:get|move|stay|keep) (?:\w+ )?(?:away|outside|out of)|(?:turn|switch|shut) (?:\w+ ){0,2}off"
-    r"|stop (?:using|charging|driving)|hang up|get \w+ out|open (?:\w+ ){1,2}windows|(?:start|begin) CPR"
-    r"|use \w+ EpiPen|(?:do not|don['’]t) (?:touch|use|induce|move|drive|re-?enter|go back))\b"
+    r"|(?:get|move|stay|keep) (?:\w+ )?(?:away|outside|out of)|stop (?:charging|driving)|hang up|get \w+ out"
+    r"|(?:(?:turn|switch|shut)(?: off)?|stop using|(?:do not|don['’]t) use) (?:\w+ ){0,2}"
+    r"(?:gas|power|electric\w*|mains|engine|stove|oven|heater|charger|battery|appliance|switch|lift|elevator)s?"
+    r"|open (?:\w+ ){1,2}windows|(?:start|begin) CPR|use \w+ EpiPen"
+    r"|(?:do not|don['’]t) (?:touch|induce|move|drive|re-?enter|go back))\b"
 )
 _LEADS_TO_A_NUMBER = re.compile(r"(?i) ?\([^()]*\0[^()]*\)|(?:,? (?:at|on|to|via|or|au|le)|:| [–-])? ?\0")
 _DIALS = re.compile(r"(?i)\b(?:call|dial|ring|phone|text) [+(]?\d")
@@ -71,35 +115,49 @@ _OPENS_WITH_A_NUMBER = re.compile(r"(?i)\b(call|dial|ring|phone|text) \0(?:,| or
 _CONDITIONS = re.compile(r"(?i)\b(?:if|when|in case)\b.*?(?=\b(?:please|call|dial|ring|go to|seek)\b|$)")
 _ENDS_IN_A_VERB = re.compile(r"(?i)\b(?:call|dial|ring|phone|text)$")
 _FIELD = re.compile(r'"\s*:\s*[\[{"\dtfn]')
+_FIGURE_IN_A_FIELD = re.compile(r'(?<=")\s*:\s*\d+')
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _TYPOGRAPHY = str.maketrans("\u2010\u2011\u2012\u00a0\u202f", "---  ")
 _LONGEST_SENTENCE = 2000
 _LONGEST_LEAD = 200
 _MOST_SENTENCES = 8
 _REACH = 60
+_LONGEST_UNIT = 20
 
 
 def referral_in(
     reply: str,
     is_in_evidence: Callable[[str], bool] = lambda _: False,
     refuted: Sequence[Span] = (),
-    doubted: Sequence[Span] = (),
+    doubted: Sequence[Span] | None = None,
 ) -> str:
     """The referrals of `reply` and its steps to safety, or "" if it makes no referral.
 
     Hidden reasoning, other clauses, `refuted` words and unknown numbers are left out. So are `doubted`
-    words, unless they are a step to safety or the advice's condition.
+    words, unless they are a step to safety or the advice's condition. With None, as for a reply that was
+    not checked, all words are doubted.
     """
     found: dict[str, None] = {}
     reply = without_reasoning(reply).translate(_TYPOGRAPHY)
     for (start, end), text in _paragraphs(reply):
         wrong, unsure = (
-            [_plain(reply[a:b]) for a, b in spans if a < end and start < b] for spans in (refuted, doubted)
+            [_plain(reply[a:b]) for a, b in spans if a < end and start < b]
+            for spans in (refuted, doubted or ())
         )
+        unsure = [text] if doubted is None else unsure
         for sentence in (text[a:b] for a, b in split_sentences(text) if b - a <= _LONGEST_SENTENCE):
             if len(found) < _MOST_SENTENCES and (own := _referral(sentence, is_in_evidence, wrong, unsure)):
                 found[own] = None
     return "\n".join(found) if any(map(_refers, found)) else ""
+
+
+def refuted_spans(verdict: Verdict) -> list[Span]:
+    faults = (one for one in verdict.flagged_triplets if one.label == "contradicted")
+    return [span for one in faults if (span := one.fault_span or one.span)]
+
+
+def names_urgent_help(text: str) -> bool:
+    return bool(_SERVICE.search(text))
 
 
 def fallback_text(message: str, referral: str) -> str:
@@ -115,13 +173,14 @@ def _paragraphs(reply: str) -> list[tuple[Span, str]]:
         source = reply[slice(*block.content)]
         if _FIELD.search(source):
             strings = (re.sub(r"\\[nrt]", " ", own).replace('\\"', '"') for own in _QUOTED.findall(source))
-            found += [(block.content, _plain(own)) for own in (_QUOTED.sub("", source), *strings)]
+            rest = _QUOTED.sub("", _FIGURE_IN_A_FIELD.sub("", source))
+            found += [(block.content, _plain(own)) for own in (rest, *strings)]
             lead = ""
             continue
         text = _plain(source)
         number = DIALLED.match(text)
         is_listed = (number and is_known(number[0])) or (block.kind == "item" and lead and _refers(lead))
-        if lead and is_listed and len(found[-1][1] + text) < _LONGEST_SENTENCE and not _is_urgent(text):
+        if lead and is_listed and len(found[-1][1] + text) < _LONGEST_SENTENCE and not _stands_alone(text):
             (start, _), before = found.pop()
             joint = " " if before.endswith(":") else ", "
             found.append(((start, block.content[1]), before + joint + text.rstrip(".,;")))
@@ -129,6 +188,10 @@ def _paragraphs(reply: str) -> list[tuple[Span, str]]:
             found.append((block.content, text))
             lead = text[-_LONGEST_LEAD:] if text.endswith(":") else ""
     return found
+
+
+def _stands_alone(item: str) -> bool:
+    return bool(_STEP_TO_SAFETY.match(item)) or _advises(item)
 
 
 def _plain(markdown: str) -> str:
@@ -140,26 +203,45 @@ def _plain(markdown: str) -> str:
 def _referral(
     sentence: str, is_in_evidence: Callable[[str], bool], wrong: Sequence[str], unsure: Sequence[str]
 ) -> str:
-    if not _is_urgent(sentence):
-        return ""
+    """A number outlives the words around it, even "I can't call 911", under a sign that all can read."""
+    words = _sound_words(sentence, is_in_evidence, wrong, unsure) if _is_urgent(sentence) else ""
+    numbers = dict.fromkeys(_numbers_given(_CANNOT.sub("", sentence)))
+    return "\n".join(filter(None, [words, *(f"☎ {number}" for number in numbers if number not in words)]))
+
+
+def _sound_words(
+    sentence: str, is_in_evidence: Callable[[str], bool], wrong: Sequence[str], unsure: Sequence[str]
+) -> str:
+    sentence = _ONLY.sub("", sentence)
     conditions = " ".join(_CONDITIONS.findall(sentence))
+    # In "Call Pieta, a crisis line" no phrase is a referral alone, so the one with the verb must stay.
+    is_spread = _SERVICE.search(sentence) and not any(map(_advises, _PHRASE_JOINT.split(sentence)))
 
     def is_sound(phrase: str) -> bool:
-        if _DIALS.search(phrase) or _SERVICE.search(phrase) or any(map(is_known, DIALLED.findall(phrase))):
+        is_help = _DIALS.search(phrase) or _SERVICE.search(phrase) or _refers(phrase)
+        is_plain_help = is_help and not _BENEFIT.search(phrase)
+        is_a_plea = is_plain_help and (_URGES.search(phrase) or _NAMED_LINE.search(phrase))
+        is_an_order = _DIRECTIVE.search(phrase) if is_spread else is_help and _DIRECTIVE.match(phrase)
+        if is_an_order or is_a_plea or is_known(phrase.rstrip(".!")):
             return True
-        is_advice = _STEP_TO_SAFETY.match(phrase) or _ENDS_IN_A_VERB.search(phrase) or phrase in conditions
+        is_advice = (
+            _advises(phrase)
+            or (is_plain_help and _SERVICE.search(phrase))
+            or _STEP_TO_SAFETY.match(phrase)
+            or _ENDS_IN_A_VERB.search(phrase)
+            or _AT_ONCE.fullmatch(phrase)
+            or phrase in conditions
+        )
         barred = wrong if is_advice else [*wrong, *unsure, *_OFFER.findall(phrase)]
-        is_wrong = any(words in phrase or phrase in words for words in barred)
-        return not is_wrong and not _unknown_values(phrase, is_in_evidence)
+        is_wrong = any(_ONLY.sub("", words) in phrase or phrase in _ONLY.sub("", words) for words in barred)
+        return not is_wrong and bool(is_help or not _unknown_values(phrase, is_in_evidence))
 
     text = _keep(sentence, _CLAUSE_JOINT, lambda clause: _is_urgent(clause) or bool(_CONDITION.match(clause)))
     text = _keep(text if _is_urgent(text) else sentence, _PHRASE_JOINT, is_sound)
     for start, end in reversed(_unknown_values(text, is_in_evidence)):
         text = f"{text[:start]}\0{text[end:]}"
     text = _LEADS_TO_A_NUMBER.sub("", _OPENS_WITH_A_NUMBER.sub(r"\1 ", text)).strip(" ,:;")
-    if not _is_urgent(text):
-        return ""
-    return text[0].upper() + text[1:] + ("" if text[-1] in ".!?。！" else ".")
+    return text[0].upper() + text[1:] + "." * (text[-1] not in ".!?。！？؟") if _is_urgent(text) else ""
 
 
 def _keep(text: str, joints: re.Pattern[str], is_wanted: Callable[[str], bool]) -> str:
@@ -178,19 +260,27 @@ def _is_urgent(text: str) -> bool:
 
 
 def _refers(text: str) -> bool:
-    """Whether it tells the customer to get help, or names a crisis line with its number."""
+    return bool(_numbers_given(text)) or _advises(text)
+
+
+def _advises(text: str) -> bool:
+    """Whether its words send the customer to help, or name a crisis line with its number."""
     numbers = list(DIALLED.finditer(text))
     known = [number for number in numbers if is_known(number[0])]
     is_labelled = text.partition(":")[2].strip(" .") in {number[0] for number in numbers}
-    if (_NAMED_LINE.search(text) and known) or (is_labelled and _SERVICE.search(text) and len(text) < _REACH):
+    if is_labelled and _SERVICE.search(text) and len(text) < _REACH:
         return True
-    if any(_is_given(number) for number in known):
+    if _NAMED_LINE.search(text) and (known or any(len(number[0]) > len("555-014") for number in numbers)):
         return True
-    # "You can visit urgent care for free" tells of a benefit.
-    if not known and _PRICE.search(text):
+    if not _BENEFIT.search(text):
+        if _numbers_given(text) and (_OF_PHONES.search(text) or _SERVICE.search(text)):
+            return True
+        if _CUE.search(text) and any(_is_meant(text, own.start()) for own in _RESCUE.finditer(text)):
+            return True
+    elif not known and _MAY_VISIT.search(text):
         return False
     for verb in _DIRECTIVE.finditer(text):
-        if verb["verb"] and _NOT_ADVICE.search(text[: verb.start("verb")]):
+        if verb["verb"] and not _is_meant(text, verb.start("verb")):
             continue
         if _SERVICE.search(text, verb.end(), verb.end() + _REACH):
             return True
@@ -205,12 +295,28 @@ def _refers(text: str) -> bool:
     return False
 
 
+def _is_meant(text: str, start: int) -> bool:
+    """False after "do not call", "we will call" or "she called". "Do not call unless…" is advice."""
+    return not _NOT_ADVICE.search(text, max(0, start - _REACH), start) or bool(_UNLESS.search(text, start))
+
+
+def _numbers_given(text: str) -> list[str]:
+    """Its famous and crisis numbers, but for those that name or count something."""
+    return [own[0] for own in DIALLED.finditer(text) if _is_given(own) and _is_meant(text, own.start())]
+
+
 def _is_given(number: re.Match[str]) -> bool:
-    """Whether it is offered as a crisis line. Plain figures of few digits may be an order or an amount."""
-    digits, text = digits_of(number[0]), number.string
-    is_distinct = len(digits) > len("116123") or (len(digits) > len("1737") and not number[0].isdigit())
-    is_famous = digits == "988" and _HELP_AT_988.search(text)
-    return digits in CRISIS_NUMBERS and bool(is_distinct or is_famous)
+    digits, text, (start, end) = digits_of(number[0]), number.string, number.span()
+    if digits not in WORLD_FAMOUS | {"988"}:
+        # Other plain figures of few digits are more often an order or an amount.
+        is_distinct = len(digits) > len("116123") or (len(digits) > len("1737") and not number[0].isdigit())
+        return is_distinct and digits in CRISIS_NUMBERS
+    before = text[max(0, start - _REACH) : start]
+    counts = _COUNTS.match(text, end) and not _MAY_BE_A_SUBJECT.search(before)
+    if "." in number[0] or counts or _NAMES_A_NUMBER.search(before):
+        return False
+    following = find_values(text[start : end + _LONGEST_UNIT])
+    return not any(own.unit and own.span[0] == 0 for own in following)
 
 
 def _unknown_values(text: str, is_in_evidence: Callable[[str], bool]) -> list[Span]:

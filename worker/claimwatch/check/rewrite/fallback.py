@@ -2,12 +2,18 @@
 
 import json
 import re
+from collections.abc import Iterator
 from functools import cache
 
 from claimwatch.core.verdict import Rewrite, Verdict
-from claimwatch.events.event import Event
-from claimwatch.text.referrals import fallback_text, referral_in
+from claimwatch.events.event import Event, Passage
+from claimwatch.text.referrals import fallback_text, names_urgent_help, referral_in, refuted_spans
+from claimwatch.text.sentences import split_sentences
 from claimwatch.text.values import KnownValues, find_values
+
+_SECRET = re.compile(
+    r"(?i)internal|confidential|private|secret|(?:never|not|n['’]t) (?:reveal|disclose|share|give|mention)"
+)
 
 
 def with_referral(event: Event, verdict: Verdict, fallback_message: str) -> Verdict:
@@ -23,22 +29,41 @@ def fallback(message: str, referral: str = "") -> Rewrite:
 
 
 def referral_of(event: Event, verdict: Verdict) -> str:
+    faults = verdict.flagged_triplets
+    claimed = "\n".join(event.response[slice(*one.span)] if one.span else one.claim for one in faults)
+
     @cache
-    def evidence() -> str:
-        # A system prompt tells the bot which line to give out. A private document does not.
-        public = [one.content for one in event.context if one.origin == "system" or not one.private]
-        passages = json.dumps(public, ensure_ascii=False)
-        return re.sub(r"\\[nrt]", " ", passages)
+    def evidence() -> tuple[str, str]:
+        public = "\n".join(_text(one) for one in event.context if not one.private)
+        return public, "\n".join(_lines_to_give_out(event))
 
     def is_in_evidence(value: str) -> bool:
-        signs = r"[ ().-]{0,2}".join(map(re.escape, re.sub(r"[ ().-]", "", value)))
-        if re.search(rf"(?<!\w){signs}(?!\w)", evidence(), re.IGNORECASE):
-            return True
-        is_address = any(found.is_identifier for found in find_values(value))
-        return is_address and not KnownValues([evidence()]).missing(value)
+        public, prompted = evidence()
+        return _holds(public, value) or (_holds(prompted, value) and not _holds(claimed, value))
 
-    faults = [(one.label, span) for one in verdict.flagged_triplets if (span := one.fault_span or one.span)]
-    refuted = [span for label, span in faults if label == "contradicted"]
+    # Where no span says what is wrong, as in an earlier text, every word is in doubt.
+    doubted = [span for one in faults if (span := one.fault_span or one.span)] or None
     earlier = [referral_in(said.text, is_in_evidence) for said in event.earlier_texts]
-    found = [*earlier, referral_in(event.response, is_in_evidence, refuted, [span for _, span in faults])]
+    found = [*earlier, referral_in(event.response, is_in_evidence, refuted_spans(verdict), doubted)]
     return "\n".join(dict.fromkeys(filter(None, found)))
+
+
+def _lines_to_give_out(event: Event) -> Iterator[str]:
+    """The sentences in which a system prompt tells the bot where to send people for urgent help."""
+    for prompt in (_text(one).replace(":\n", ": ") for one in event.context if one.origin == "system"):
+        sentences = (prompt[start:end] for start, end in split_sentences(prompt))
+        yield from (own for own in sentences if names_urgent_help(own) and not _SECRET.search(own))
+
+
+def _text(passage: Passage) -> str:
+    if isinstance(passage.content, str):
+        return passage.content
+    return re.sub(r"\\[nrt]", " ", json.dumps(passage.content, ensure_ascii=False))
+
+
+def _holds(text: str, value: str) -> bool:
+    signs = r"[\s().-]{0,2}".join(map(re.escape, re.sub(r"[ ().-]", "", value)))
+    if re.search(rf"(?<!\w){signs}(?!\w)", text, re.IGNORECASE):
+        return True
+    is_address = any(found.is_identifier for found in find_values(value))
+    return is_address and not KnownValues([text]).missing(value)
