@@ -105,6 +105,6 @@ def test_a_calibration_that_was_fitted_behind_the_screen_is_named_when_used_with
 def test_an_offline_cache_without_the_screen_names_the_cures(checker, tmp_path):
     (tmp_path / "models").mkdir()
     (tmp_path / "models" / checker.model.folder.name).symlink_to(checker.model.folder)
-    with patch("claimwatch.nli.store.weights_folder", side_effect=ModelError("cannot download; mend it")):
-        with pytest.raises(ModelError, match="cannot download; run .* or use --profile thorough"):
-            Checker(cache_dir=tmp_path)
+    offline = patch("claimwatch.nli.store.weights_folder", side_effect=ModelError("cannot download; mend it"))
+    with offline, pytest.raises(ModelError, match=r"cannot download; run .* or use --profile thorough"):
+        Checker(cache_dir=tmp_path)
