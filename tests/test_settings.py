@@ -8,6 +8,7 @@ import pytest
 from claimwatch.core.errors import UsageError
 from claimwatch.settings.base import all_groups
 from claimwatch.settings.checker import CheckerSettings
+from claimwatch.settings.policy import PolicySettings, policy_for
 from claimwatch.settings.training import TrainingSettings
 
 
@@ -63,3 +64,11 @@ def test_the_fast_profile_sets_only_what_the_user_did_not():
     assert CheckerSettings.load(profile="fast", model="verifier").model == "fast-verifier"
     assert CheckerSettings.load(profile="fast", base_weights="weights").model == "verifier"
     assert TrainingSettings.load(profile="fast").initial_model == "fast-verifier"
+
+
+@pytest.mark.parametrize(("label", "message"), [("Bank", "a"), (" BANK", "a"), ("Shop", "c"), ("shop", "b")])
+def test_a_bots_policy_is_found_in_any_case_and_an_exact_match_wins(label, message):
+    bots = {
+        name: {"fallback_message": text} for name, text in {"bank": "a", "shop": "b", "Shop": "c"}.items()
+    }
+    assert policy_for(PolicySettings(bots=bots), {"bot": label}).fallback_message == message

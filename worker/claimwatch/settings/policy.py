@@ -2,11 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from claimwatch.core.verdict import Action
 from claimwatch.settings.base import Settings
+
+T = TypeVar("T")
 
 
 class BotPolicy(BaseModel):
@@ -60,9 +63,16 @@ def bot_name(labels: Mapping[str, str]) -> str:
     return labels.get("bot") or next(names, "")
 
 
+def for_bot(by_name: Mapping[str, T], labels: Mapping[str, str]) -> T | None:
+    """The entry of the bot that `labels` names: spelled the same, or else in another case."""
+    name = bot_name(labels)
+    alike = (entry for key, entry in by_name.items() if key.casefold() == name.strip().casefold())
+    return by_name[name] if name in by_name else next(alike, None)
+
+
 def policy_for(settings: PolicySettings, labels: Mapping[str, str]) -> PolicySettings:
     """The general policy, with the departures of the bot that `labels` names."""
-    bot = settings.bots.get(bot_name(labels))
+    bot = for_bot(settings.bots, labels)
     if not bot:
         return settings
     return settings.model_copy(update=bot.model_dump(exclude_none=True, exclude={"calibration"}))
