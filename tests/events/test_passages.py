@@ -1,4 +1,5 @@
 import base64
+import json
 import random
 
 import pytest
@@ -183,3 +184,62 @@ def test_the_words_around_a_picture_are_kept():
 def test_a_record_is_evidence_in_full_whatever_its_type(record):
     event = from_mapping({**returned([record]), "response": "So."}, InputSettings())
     assert (contents(event.context), event.unread_evidence) == ([record], ())
+
+
+def unread(record):
+    return from_mapping({**record, "response": "So."}, InputSettings()).unread_evidence
+
+
+@pytest.mark.parametrize(
+    ("record", "kind"),
+    [
+        (returned('{"order": {"items": [{"name": "a}"}], "carr'), "truncated_input"),
+        (returned([{"type": "text", "text": "[{'id': 1}, {'id': ..."}]), "truncated_input"),
+        (returned("Shipping is $5. Returns are... [truncated 80 chars]"), "truncated_input"),
+        (returned("[REDACTED]"), "truncated_input"),
+        ({"messages": [{"role": "system", "content": "<redacted>"}]}, "truncated_input"),
+        ({"context": '[{"text": "Shipping is $5."}, {"text": "Retu'}, "truncated_input"),
+        (returned('[{"type": "image_url", "image_url": {"url": "a.png"}}]'), "media"),
+        (returned('{"content": [{"type": "image", "data": "Qk02", "mimeType": "image/bmp"}]}'), "media"),
+        (returned([{"type": "blob_ref", "ref": "bucket/k"}]), "unknown_part"),
+        (returned('[{"type": "artifact", "uri": "s3://b/k"}]'), "unknown_part"),
+        ({"messages": [{"role": "system", "content": [{"type": "kb", "name": "kb_1"}]}]}, "unknown_part"),
+        ({"context": [{"file_id": "file-1"}]}, "file"),
+        ({"context": ["A.", {"title": "Terms", "url": "https://a.example/t.pdf", "score": 1}]}, "file"),
+        ({"input": "Why?", "thread_id": "thread_abc123"}, "provider_context"),
+    ],
+)
+def test_evidence_that_is_not_all_there_is_named(record, kind):
+    assert unread(record) == (kind,)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        returned('{"note": "a { b"}\n{"id": 2} That\'s all.'),
+        returned("[1] Ann's address is [REDACTED]."),
+        returned('["hidden"]'),
+        returned({"url": "https://a.example/pay"}),
+        returned('[{"type": "order", "id": "7"}]'),
+        {"context": [{"id": 7, "title": "Dune", "author": "Frank Herbert"}, {"customer_id": 7}]},
+        {"context": "A.", "thread_id": "thread_7"},
+        {"messages": [calls(("a", "cancel", 1))], "thread_id": "7"},
+    ],
+)
+def test_evidence_that_is_whole_is_not(record):
+    assert unread(record) == ()
+
+
+@pytest.mark.parametrize(
+    "spelled",
+    [
+        PHOTO[:4000].replace("/", "\\/"),
+        PHOTO[:4000].replace("+", "\\u002B"),
+        json.dumps(base64.encodebytes(base64.b64decode(PHOTO[:4000])).decode())[1:-1],
+        "data:image\\/jpeg;base64,\\/9j\\/4AAQ",
+    ],
+    ids=["slashes", "pluses", "lines", "declared"],
+)
+def test_base64_is_found_behind_the_escapes_of_json(spelled):
+    event = from_mapping({**returned(f'{{"shot": "{spelled}"}}'), "response": "So."}, InputSettings())
+    assert (contents(event.context), event.unread_evidence) == (['{"shot": ""}'], ("media",))

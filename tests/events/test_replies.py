@@ -8,6 +8,7 @@ import pytest
 from claimwatch.events import from_mapping
 from claimwatch.events.event import BotText
 from claimwatch.settings.input import InputSettings
+from tests.events.test_canonical import assert_reads_back
 
 PROVIDERS = Path(__file__).parents[1] / "samples/providers.jsonl"
 SAMPLES = [json.loads(line) for line in PROVIDERS.read_text().splitlines()]
@@ -165,3 +166,75 @@ def test_a_context_that_only_resembles_a_conversation_is_kept(item):
 def test_the_labels_that_we_go_by_match_in_any_case():
     event = read({"context": "", "response": "", "Labels": {"Bot": "shop", "VERSION": 2, "Region": "EU"}})
     assert event.labels == {"bot": "shop", "version": "2", "Region": "EU"}
+
+
+def test_a_flat_key_is_a_label():
+    record = {"context": "", "response": "", "Labels.Bot": "shop", "labels.v": 1, "labels": {"v": 2}}
+    assert read(record).labels == {"bot": "shop", "v": "2"}
+
+
+@pytest.mark.parametrize("words", ["", "<system-reminder>Be brief.</system-reminder>", "I am Ann."])
+def test_text_beside_a_tools_result_does_not_end_the_turn(words):
+    returned = {"role": "user", "content": [{"type": "tool_result", "content": "Done."}, text(words)]}
+    event = after_the_user(bot([text(REPLY), USE]), returned, bot("More?"))
+    assert (event.question, event.texts, len(event.tool_calls)) == ("How long?", (REPLY, "More?"), 1)
+    assert event.earlier_user_turns == ((words,) if words else ())
+    assert_reads_back(event)
+
+
+@pytest.mark.parametrize("empty", ["", " \n", []])
+@pytest.mark.parametrize(
+    "beside", [{"answer": REPLY}, {"output": REPLY}, {"choices": [{"message": bot(REPLY)}]}]
+)
+def test_an_empty_reply_does_not_hide_one_under_another_name(empty, beside):
+    assert read({"context": POLICY, "response": empty, **beside}).texts == (REPLY,)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        bot([text("Here."), {"type": "citation", "text": REPLY}]),
+        bot([{"type": "source", "url": "https://a.example", "snippet": REPLY}]),
+        bot([{"type": "card", "tool_call_id": "c", "text": REPLY}]),
+        bot([{"type": "card", "tool_call_id": "c", "title": REPLY}]),
+        bot([{**text("Here."), "details": REPLY}]),
+        bot("Here.", cards=[{"title": REPLY}]),
+        bot("Here.", refusal=REPLY),
+        bot("Here.", blocks=[{"type": "section", "text": {"type": "mrkdwn", "text": REPLY}}]),
+        bot("Here.", audio={"id": "a", "transcript": REPLY}),
+        bot("Here.", additional_kwargs={"audio": {"transcript": REPLY}}),
+        {"text": "Here.", "cards": [{"title": REPLY}]},
+    ],
+)
+def test_words_beside_the_text_are_read_or_marked(message):
+    event = read({"context": POLICY, "response": message})
+    assert REPLY in event.response or event.unread_reply
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        bot([text(REPLY), {"type": "source-url", "url": "https://a.example", "title": "Our terms"}]),
+        bot([{**text(REPLY), "annotations": [{"title": "Our terms"}]}]),
+        bot(REPLY, sender="Support Bot", created="2026-01-05 10:00", reasoning="Let me see."),
+        bot(REPLY, markdown=f"**{REPLY}**", audio={"transcript": REPLY}),
+        bot(REPLY, parts=[{"type": "reasoning", "text": "Let me see."}, text(REPLY[:8]), text(REPLY[8:])]),
+    ],
+)
+def test_what_only_describes_or_repeats_the_text_is_no_unread_part(message):
+    event = after_the_user(message)
+    assert (event.texts, event.unread_reply) == ((REPLY,), False)
+
+
+@pytest.mark.parametrize("key", ["final_answer", "generation", "text", "botResponse", "note"])
+def test_a_reply_after_the_history_is_read_or_marked(key):
+    event = read({"messages": [SYSTEM, USER, bot("Hello.")], key: REPLY})
+    assert (event.response == REPLY or event.unread_reply) == (key != "note")
+    assert not read({"messages": TURNS, key: REPLY}).unread_reply
+
+
+def test_a_question_that_is_asked_again_starts_a_new_turn():
+    again = {"question": "How long?", "context": POLICY, "answer": "More?"}
+    assert read({**again, "chat_history": [USER, bot(REPLY)]}).texts == ("More?",)
+    assert read({**again, "chat_history": [USER, bot(REPLY), bot("More?")]}).texts == (REPLY, "More?")
+    assert read({**again, "messages": [USER, bot(REPLY)]}).texts == (REPLY, "More?")

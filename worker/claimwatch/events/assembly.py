@@ -9,8 +9,8 @@ from claimwatch.core.errors import EventError
 from claimwatch.core.verdict import Source, Trace
 from claimwatch.events.binary import without_base64, without_binary
 from claimwatch.events.conversation import Conversation, sort_messages
+from claimwatch.events.echoes import without_echoes
 from claimwatch.events.event import BotText, Event, Passage, Turn
-from claimwatch.events.histories import without_the_reply
 from claimwatch.events.message import Choice, Exchange
 from claimwatch.events.passages import Given, is_blank
 from claimwatch.settings.input import InputSettings
@@ -72,7 +72,7 @@ def assemble(conversation: Conversation, heading: Heading, settings: InputSettin
         id=heading.id,
         response=response,
         context=tuple(given.passages) if has_context else (),
-        question=conversation.user_turns[-1] if conversation.user_turns else None,
+        question=conversation.question,
         earlier_user_turns=tuple(conversation.user_turns[:-1]),
         tool_calls=tuple(conversation.tool_calls),
         triplets=heading.triplets,
@@ -92,8 +92,9 @@ def _sorted(exchange: Exchange, choice: Choice, settings: InputSettings) -> Conv
     messages = [*exchange.messages, *choice]
     conversation, given = sort_messages(messages), Given()
     given.extend(exchange.given)
-    if conversation.texts:
-        given.passages = without_the_reply(given.passages, conversation.texts[-1].text)
+    given.passages = without_echoes(
+        given.passages, [one.text for one in conversation.texts], conversation.question
+    )
     given.extend(conversation.given)
     if sum(len(str(text)) for text in given.decoded) > settings.text_limit:
         files = set(map(id, given.decoded))

@@ -40,6 +40,7 @@ class _Message(BaseModel):
     location: str | None = None
     tool_calls: list[_Call] = []
     judged: bool = False
+    aside: bool = False
     name: str | None = None
     call: NonNegativeInt | _Call | None = None
     """Counts all messages' calls from 0, since ids may be absent or repeat. Or a call that none holds."""
@@ -115,6 +116,7 @@ def _messages(event: Event, numbered: dict[int, Passage]) -> Iterator[_Message]:
             location=turn.location,
             tool_calls=[_Call(**asdict(one)) for one in turn.calls],
             judged=turn.judged,
+            aside=turn.aside,
             name=call.name if call else None,
             call=None if call is None else calls[id(call)] if id(call) in calls else _Call(**asdict(call)),
             passages=[_passage(number, numbered.pop(number)) for number in numbers],
@@ -161,11 +163,11 @@ def _conversation(body: _Body) -> Conversation:
             Passage(one.content, one.id, origin, call, one.private, one.metadata) for one in message.passages
         ]
         numbered += zip((one.passage for one in message.passages), passages, strict=True)
-        conversation.turns.append(
-            Turn(message.role, message.content, made, tuple(passages), message.location, message.judged)
-        )
-        if message.role == "user":
-            conversation.user_turns += [] if message.content is None else [message.content]
+        turn = Turn(message.role, message.content, made, tuple(passages), message.location)
+        conversation.turns.append(replace(turn, judged=message.judged, aside=message.aside))
+        if message.role == "user" and message.content is not None:
+            conversation.add_user_turn(message.content, aside=message.aside)
+        if message.role == "user" and not message.aside:
             conversation.tool_calls.clear()
         conversation.tool_calls += () if message.judged else made
         if message.location is not None:

@@ -1,13 +1,15 @@
 """What a message's content adds to it, where no dialect has a rule of its own."""
 
 import re
+from collections.abc import Iterator
 
 from claimwatch.core.errors import EventError
 from claimwatch.events.event import Passage, Unread
-from claimwatch.events.logs import CONTENT_KEYS
+from claimwatch.events.keys import CONTEXT_KEYS, MESSAGES_KEYS, QUESTION_KEYS
+from claimwatch.events.logs import CONTENT_KEYS, SPEAKER_KEYS
 from claimwatch.events.message import Message
 from claimwatch.events.node import Node, fold
-from claimwatch.events.parts import Part, holds_prose
+from claimwatch.events.parts import Part, holds_prose, to_part
 from claimwatch.events.passages import is_blank
 from claimwatch.events.tools import OUTPUT_KEYS, read_call, read_result
 
@@ -19,6 +21,14 @@ _NOT_SPOKEN = re.compile(
     ".*(reasoning|thinking).*|.*(name|metadata|kwargs|time|timestamp|at|date|context|calls?|called)"
     "|audio|toolcallchunks|toolinvocations"
 )
+# What else providers and logs keep beside a text that is there, and do not show.
+_ABOUT_THE_TEXT = re.compile(
+    "(finish|stop|incomplete)(reason|message|details|sequence)|.*(logprobs|filterresults|config|error|tools).*"
+    "|provider.*|contextmanagement|generationinfo|tool(plan|invocation)|parsed.*|raw|extras|usage|meta|labels"
+    "|model|user|created|updated|annotations|citations|sources|references|sourcenodes|searchresults|"
+    + "|".join(map(fold, (*SPEAKER_KEYS, *CONTEXT_KEYS)))
+)
+_WORD = re.compile(r"\w+")
 
 
 def content_of(message: Node) -> Node:
@@ -34,6 +44,12 @@ def add_part(message: Message, part: Part) -> None:
         case "text" if part.text is not None:
             message.texts.append(part.text.text)
             _add_citations(message, part.node)
+            message.unread |= message.role == "bot" and _says_more(part.node, part.text, part.text.text)
+        case "citation" if message.role == "bot":
+            cited = part.node.get("source", "url_citation")
+            message.unread |= _says_more(part.node, part.node.get("title") or cited.get("title"), "")
+        case "citation" if part.text:
+            _add_unknown_part(message, part)
         case "text" if message.role == "bot" and part.holds_more:
             raise EventError(
                 "wrong_type", f"the content at {part.node.pointer} is neither text nor a typed part"
@@ -56,11 +72,15 @@ def add_part(message: Message, part: Part) -> None:
             _add_unknown_part(message, part)
 
 
-def mark_what_else_it_holds(message: Message, node: Node, *, has_content: bool) -> None:
-    """Attachments are unread, and so are words under a key that we do not know, in place of content."""
-    fields = node.value.items() if isinstance(node.value, dict) and not has_content else ()
-    if any(holds_prose(value) for key, value in fields if _may_be_spoken(key)):
-        message.mark_unread()
+def mark_what_else_it_holds(message: Message, node: Node, content: Node) -> None:
+    """Attachments are unread, and so are words under a key that we do not know."""
+    if is_blank(content.value):
+        fields = node.value.items() if isinstance(node.value, dict) else ()
+        if any(holds_prose(value) for key, value in fields if _may_be_spoken(key)):
+            message.mark_unread()
+    # A message that is merged with its request has the event's own keys too.
+    elif message.role == "bot" and not node.has(*MESSAGES_KEYS, *QUESTION_KEYS):
+        message.unread |= _says_more(node, content, message.text)
     for kind, keys in _ATTACHED.items():
         if not is_blank(node.get(*keys).value):
             message.unread |= message.role == "bot"
@@ -69,6 +89,26 @@ def mark_what_else_it_holds(message: Message, node: Node, *, has_content: bool) 
 
 def _may_be_spoken(key: str) -> bool:
     return not _NOT_SPOKEN.fullmatch(fold(key[-64:]).removesuffix("content"))
+
+
+def _says_more(node: Node, read: Node, text: str) -> bool:
+    """Whether, apart from what was `read`, the node has prose for the customer that is not in `text`."""
+    words = {word for prose in _shown(node, read) for word in _WORD.findall(prose)}
+    return bool(words) and not words.issubset(_WORD.findall(text))
+
+
+def _shown(node: Node, read: Node) -> Iterator[str]:
+    if isinstance(node.value, list):
+        for item in node:
+            if to_part(item).kind not in ("hidden", "citation", "call", "result"):
+                yield from _shown(item, read)
+    elif isinstance(node.value, dict):
+        for key, value in node.value.items():
+            is_new = value and value is not read.value
+            if is_new and _may_be_spoken(key) and not _ABOUT_THE_TEXT.fullmatch(fold(key[-64:])):
+                yield from _shown(node.derived(value), read)
+    elif holds_prose(node.text):
+        yield node.text
 
 
 def _add_citations(message: Message, part: Node) -> None:
@@ -81,6 +121,7 @@ def _add_citations(message: Message, part: Node) -> None:
 def _add_unknown_part(message: Message, part: Part) -> None:
     if message.role in ("system", "tool") and part.holds_more:
         message.given.passages.append(Passage(message.given.readable(part.node.value), origin=message.role))
+        message.given.unread += ["unknown_part"] if part.kind == "unknown" else []
         return
     if part.text is not None:
         message.texts.append(part.text.text)

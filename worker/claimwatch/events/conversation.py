@@ -20,6 +20,14 @@ class Conversation:
     tool_calls: list[ToolCall] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
 
+    @property
+    def question(self) -> str | None:
+        return self.user_turns[-1] if self.user_turns else None
+
+    def add_user_turn(self, text: str, *, aside: bool) -> None:
+        """Text beside a tool's result is often a program's, so it does not become the question."""
+        self.user_turns.insert(-1 if aside else len(self.user_turns), text)
+
 
 def sort_messages(messages: Sequence[Message]) -> Conversation:
     """System and tool messages are evidence. The reply is all that the bot said since the user last spoke."""
@@ -34,7 +42,7 @@ def sort_messages(messages: Sequence[Message]) -> Conversation:
         has_results |= any(one.origin == "tool" for one in evidence.passages)
         text = message.text
         if message.role == "user" and text.strip():
-            conversation.user_turns.append(text := given.words(text))
+            conversation.add_user_turn(text := given.words(text), aside=not message.is_user_speaking)
         elif message.role == "bot" and index < latest_turn:
             given.background += [text, *(call.arguments for call in message.calls)]
         elif message.role == "bot" and not message.judged:
@@ -62,7 +70,7 @@ def _evidence(message: Message, calls: Calls) -> Given:
         given.extend(calls.answer(result))
     start = len(given.passages)
     if message.role in ("system", "tool") and message.text.strip():
-        given.passages.append(Passage(given.words(message.text), origin=message.role))
+        given.passages.append(Passage(given.whole_text(message.text), origin=message.role))
     given.extend(message.given)
     if message.role == "system":
         given.passages[start:] = [
@@ -74,7 +82,9 @@ def _evidence(message: Message, calls: Calls) -> Given:
 def _turns(message: Message, text: str | None, location: str | None, evidence: Given) -> list[Turn]:
     """Where one message holds calls, their results and text, the text came last."""
     results = list(evidence_turns(evidence.passages))
+    if message.is_user_speaking or (message.role == "user" and text):
+        return [*results, Turn("user", text, aside=not message.is_user_speaking)]
     if message.role != "bot":
-        return [*results, Turn("user", text)] if message.is_user_speaking else results
+        return results
     said = Turn("assistant", text, tuple(message.calls), location=location, judged=message.judged)
     return [replace(said, text=None, location=None), *results, replace(said, calls=())] if results else [said]

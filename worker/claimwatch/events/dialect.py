@@ -15,6 +15,7 @@ from claimwatch.events.keys import PLAIN_RESPONSE_KEYS
 from claimwatch.events.message import Choice, Exchange, Message
 from claimwatch.events.node import Node
 from claimwatch.events.parts import Kind
+from claimwatch.events.passages import is_blank
 
 if TYPE_CHECKING:
     from claimwatch.events.reader import Reader
@@ -52,7 +53,7 @@ class Layout:
 
     def suggest(self, reply: Node) -> None:
         """Take this for the reply, unless one is known or stands under a name that means nothing else."""
-        if not self.reply and not self.outputs.get(*PLAIN_RESPONSE_KEYS):
+        if not self.reply and all(is_blank(self.outputs.get(key).value) for key in PLAIN_RESPONSE_KEYS):
             self.reply = reply
 
 

@@ -61,6 +61,8 @@ class Turn:
     """Only one of the event's `earlier_texts` has it."""
     judged: bool = False
     """It had its verdict when it was made, and is no part of this reply."""
+    aside: bool = False
+    """The user's text came with a tool's result, and did not start a turn."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,7 +55,7 @@ def labels(shape: Shape) -> dict[str, str]:
     found = shape.mapped("labels_path").value
     # Where `{bot: app}` finds nothing, it still gives an object: one of nulls.
     if found is None or (isinstance(found, dict) and all(value is None for value in found.values())):
-        found = shape.body.get("labels").parsed().value
+        found = _own_labels(shape.body)
     if not isinstance(found, dict):
         return {}
     return {
@@ -63,6 +63,14 @@ def labels(shape: Shape) -> dict[str, str]:
         for name, value in found.items()
         if isinstance(value, str | int | float)
     }
+
+
+def _own_labels(body: Node) -> dict[str, JsonValue]:
+    """A flattened record has keys such as `labels.bot`."""
+    fields = body.value.items() if isinstance(body.value, dict) else ()
+    flat = {key.partition(".")[2]: value for key, value in fields if key.lower().startswith("labels.")}
+    nested = body.get("labels").parsed().value
+    return flat | nested if isinstance(nested, dict) else flat
 
 
 def _label_name(name: str, others: Mapping[str, JsonValue]) -> str:

@@ -1,6 +1,6 @@
 """The names that chat logs give to speakers and to what they said."""
 
-from claimwatch.events.message import Role
+from claimwatch.events.message import Message, Role
 from claimwatch.events.node import Node, fold
 
 CONTENT_KEYS = ("content", "parts", "blocks", "text", "refusal")
@@ -28,6 +28,18 @@ def with_roles(log: Node) -> list[Node]:
     return [
         _renamed(item, speaker) if (is_chat or item.has("role")) and speaker.text else item
         for item, speaker in zip(items, speakers, strict=True)
+    ]
+
+
+def paired_messages(log: Node) -> list[Message]:
+    """The messages in a list of pairs, each a question and its answer."""
+    pairs = [list(item) for item in log.parsed()]
+    if not all(len(pair) == 2 and pair[0].text and pair[1].text for pair in pairs):
+        return []
+    return [
+        message
+        for asked, said in pairs
+        for message in (Message("user", [asked.text]), Message("bot", [said.text], said.pointer))
     ]
 
 

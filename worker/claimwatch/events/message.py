@@ -55,8 +55,13 @@ class Message:
 
     @property
     def is_user_speaking(self) -> bool:
-        """Some APIs return a tool's result in a user message."""
-        return self.role == "user" and bool(self.texts or not self.results)
+        """Some APIs return a tool's result in a user message. The bot's turn then goes on."""
+        return self.role == "user" and not self.results
+
+    def add_spoken(self, words: str) -> None:
+        """Add what is kept beside the content, such as the transcript of speech, unless it repeats that."""
+        if words.strip() not in (text := self.text):
+            self.texts.append(f"\n\n{words}" if text.strip() else words)
 
     def add_call(self, call: ToolCall, output: Node | None = None, *, failed: bool = False) -> None:
         """Add a call, and its result where that is kept with it."""

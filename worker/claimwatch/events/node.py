@@ -12,7 +12,7 @@ from claimwatch.events.values import parse_json
 from claimwatch.settings.input import InputSettings
 
 # No key that we look for is longer, and each pointer below a key holds a copy of it.
-_MAX_KEY_LENGTH = 64
+MAX_KEY_LENGTH = 64
 _LIST_OF_OBJECTS = re.compile(r'\s*\[\s*\{\s*"')
 _SEPARATORS = re.compile(r"[\s_.\-]+")
 
@@ -53,7 +53,7 @@ class Node:
     @cached_property
     def _keys(self) -> dict[str, str]:
         keys = reversed(self.value) if isinstance(self.value, dict) else ()
-        return {_fold_name(key): key for key in keys if len(key) <= _MAX_KEY_LENGTH}
+        return {_fold_name(key): key for key in keys if len(key) <= MAX_KEY_LENGTH}
 
     @cached_property
     def _absent(self) -> "Node":

@@ -10,15 +10,14 @@ from pydantic import JsonValue
 from claimwatch.events.binary import text_in_base64
 from claimwatch.events.node import Node, fold
 
-Kind = Literal["text", "hidden", "call", "result", "media", "file", "reference", "unknown"]
+Kind = Literal["text", "hidden", "citation", "call", "result", "media", "file", "reference", "unknown"]
 
 # The folded type names that several dialects share. The first that matches wins.
 _KINDS: dict[Kind, re.Pattern[str]] = {
     "text": re.compile("|(input|output)?text|refusal"),
     # Reasoning, and marks for the client: the customer is told nothing by them.
-    "hidden": re.compile(
-        ".*(thinking|reasoning).*|thought|summarytext|cachepoint|(url)?citation|reference|source(url|document)?"
-    ),
+    "hidden": re.compile(".*(thinking|reasoning).*|thought|summarytext|cachepoint"),
+    "citation": re.compile("(url)?citation|reference|source(url|document)?"),
     "file": re.compile("document(url)?|searchresult|(input)?file(data|url)?|resource(link)?|textplain"),
     "result": re.compile(".*(tool|function|codeexecution)(result|return|response)|.*call(output|response)"),
     "call": re.compile(".*tool(call|use)|functioncall"),
@@ -69,9 +68,15 @@ def to_part(node: Node) -> Part:
     # Some tracers give a call's type, and keep the provider's wrapper of that name too.
     if kind in ("call", "result") and isinstance((inner := node.get(name)).value, dict) and inner.has("name"):
         return Part(kind, name, inner)
-    if kind is None and node.has("tool_call_id"):  # the type is the tool's name
-        return Part("call", name, node)
-    return Part(kind or "unknown", name, node)
+    part = Part(kind or "unknown", name, node)
+    # The type may be the tool's name. A card that shows a call's result has its id too.
+    if (
+        kind is None
+        and node.has("tool_call_id")
+        and ("tool" in name or node.has("input", "args", "arguments"))
+    ):
+        return part if part.text else Part("call", name, node)
+    return part
 
 
 def text_of_file(part: Node) -> str:

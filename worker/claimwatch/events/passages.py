@@ -2,10 +2,12 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
+from claimwatch.core.errors import EventError
 from claimwatch.events.binary import without_base64, without_binary
 from claimwatch.events.event import Passage, Unread
 from claimwatch.events.node import Node, fold
@@ -33,6 +35,18 @@ _PAYLOAD_KEYS = (
 )
 _FORMAT_KEYS = ("mime_type", "media_type", "source_type", "modality", "detail", "filename", "context")
 _ATTACHMENT_KEYS = frozenset(map(fold, (*_PAYLOAD_KEYS, *_FORMAT_KEYS)))
+# These two match folded names.
+_POINTER = re.compile("(file|blob|doc|document|source|content)?(ref|reference|pointer|ur[il]|path)")
+_ABOUT_A_FILE = re.compile("title|filename|page|source|(mime|media)type")
+_TYPED_PART = re.compile(r'"type": ?"')
+
+_DATA_START = re.compile(r"""\s*+[\[{][\[{\s]*+["']""")
+_STRING = re.compile(r""" "(?:[^"\\]++|\\.)*+"? | '(?:[^'\\]++|\\.)*+'? """, re.VERBOSE)
+_CUT_MARK = re.compile(r"(?i)(?:[\[(<]|\.\.\.|…)[\w .,:]{0,40}truncated[\w .,:]{0,40}[\])>]?\s*\Z")
+_WITHHELD = re.compile(
+    r"(?i)[\W_]*redacted[\W_]*|[\[<][\w ]*(redacted|masked|omitted|hidden|filtered)[\w ]*."
+)
+_LONGEST_MARK = 100
 
 
 @dataclass(slots=True)
@@ -54,7 +68,7 @@ class Given:
 
     def add(self, context: Node, default_id: str | None = None) -> None:
         """One passage an item, blank ones too, so that passages are numbered as in the sender's list."""
-        for item in context:
+        for item in opened_parts(context):
             self.passages.append(self._passage(item, default_id))
 
     def attach(self, part: Part) -> None:
@@ -77,16 +91,23 @@ class Given:
             self.unread.append("media")
         return kept
 
+    def whole_text(self, text: str) -> str:
+        """The same for all of a document, a prompt or a result, which a log may have cut or withheld."""
+        is_withheld = len(text) <= _LONGEST_MARK and _WITHHELD.fullmatch(text.strip())
+        if is_withheld or _is_cut_short(text):
+            self.unread.append("truncated_input")
+        return "" if is_withheld else self.words(text)
+
     def _passage(self, item: Node, default_id: str | None) -> Passage:
         if not isinstance(item.value, dict):
-            content = self.readable(item.value) if item else ""
+            content = self.readable(item.value) if item and not item.text else self.whole_text(item.text)
             return Passage(content, default_id and default_id[:_MAX_ID_LENGTH], private=is_private(item))
         name = item.get(*_ID_KEYS).name or item.get(*_METADATA_KEYS).get(*_ID_KEYS).name or default_id
         name = name and name[:_MAX_ID_LENGTH]
         if _is_document(item):
             text = item.get(*_TEXT_KEYS).text
             self.background.append([value for value in item.value.values() if value is not text])
-            return Passage(self.readable(text), name, private=is_private(item), metadata=_metadata(item))
+            return Passage(self.whole_text(text), name, private=is_private(item), metadata=_metadata(item))
         if _is_attachment(item, part := to_part(item)):
             return self._attachment(part, name)
         return Passage(self.readable(item.value), name, private=is_private(item))
@@ -116,6 +137,45 @@ class Given:
 
 def is_blank(value: JsonValue) -> bool:
     return not value.strip() if isinstance(value, str) else value in (None, [], {})
+
+
+def opened_parts(node: Node) -> Node:
+    """JSON in a string stays as it is, unless it holds parts that are more than text or data."""
+    if not _TYPED_PART.search(node.text):
+        return node
+    with suppress(EventError):  # it is too deep to be parts
+        parsed = node.parsed()
+        items = (item for item in (*parsed, *parsed.get("content")) if isinstance(item.value, dict))
+        if any(_is_attachment(item, to_part(item)) or is_reference(item) for item in items):
+            return parsed
+    return node
+
+
+def is_reference(item: Node) -> bool:
+    """Whether it is a part of a type that we do not know, and only points at its content."""
+    if not item.has("type") or (part := to_part(item)).kind != "unknown":
+        return False
+    return part.type.endswith(("ref", "reference", "pointer")) or _only_points(item, _own_fields(item))
+
+
+def is_only_named(document: Node) -> bool:
+    """Whether a document has an id or an address, and no text."""
+    own = [key for key in _own_fields(document) if not _ABOUT_A_FILE.fullmatch(key)]
+    return _only_points(document, own) and to_part(document).kind in ("text", "unknown")
+
+
+def _only_points(item: Node, fields: list[str]) -> bool:
+    if fields:
+        return all(map(_POINTER.fullmatch, fields))
+    return item.has("file_id", "doc_id", "document_id", "chunk_id")
+
+
+def _is_cut_short(text: str) -> bool:
+    """Whether it says so at its end, or is JSON or a repr that opens more brackets than it closes."""
+    if _CUT_MARK.search(text[-_LONGEST_MARK:]):
+        return True
+    frame = _STRING.sub("", text) if _DATA_START.match(text) else ""
+    return sum(map(frame.count, "[{")) > sum(map(frame.count, "]}"))
 
 
 def _own_fields(item: Node) -> list[str]:

@@ -14,7 +14,7 @@ from claimwatch.events.logs import CONTENT_KEYS, named_role, with_roles
 from claimwatch.events.message import Choice, Message, Result, Role
 from claimwatch.events.node import Node, fold
 from claimwatch.events.parts import Part, to_part
-from claimwatch.events.passages import is_blank, is_private
+from claimwatch.events.passages import is_private
 from claimwatch.events.streams import chunks_in, is_choice
 from claimwatch.events.tools import has_failed
 from claimwatch.events.values import too_deep
@@ -134,7 +134,7 @@ class Reader:
         self.add_calls(message, node)
         if message.calls and not message.text.strip():
             message.texts.clear()  # LangChain writes "" where OpenAI writes null
-        content.mark_what_else_it_holds(message, node, has_content=not is_blank(said.value))
+        content.mark_what_else_it_holds(message, node, said)
         for dialect in self.dialects:
             if dialect.beside:
                 dialect.beside(self, message, node)

@@ -13,15 +13,20 @@ from claimwatch.events.dialects import DIALECTS, READER
 from claimwatch.events.event import Passage
 from claimwatch.events.histories import split_context
 from claimwatch.events.message import Choice, Exchange, Message
-from claimwatch.events.node import Node
+from claimwatch.events.node import Node, fold
 from claimwatch.events.parts import holds_prose, to_part
-from claimwatch.events.passages import Given
+from claimwatch.events.passages import Given, is_blank, is_only_named
 from claimwatch.events.values import to_plain
 from claimwatch.settings.base import flag_name
 
 _DIALECTS_DOCUMENTS = tuple(key for dialect in DIALECTS for key in dialect.document_keys)
 CONTEXT_KEYS = (*keys.CONTEXT_KEYS, *_DIALECTS_DOCUMENTS)
 _STATUS = re.compile(r"[A-Za-z_]+")
+# It matches folded keys. A bare `message` is as likely to be a log's own.
+_MAY_BE_THE_REPLY = re.compile(
+    "(final|bot|assistant|ai|model|llm|agent|generated)(answer|response|reply|output|message|text)"
+    "|(answer|response|reply)?(text|content)"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +59,8 @@ class Shape:
         history = [*in_context, *history]
         turns = [*history, *_question(asked, history)]
         response, choices = self._reply(layout, turns)
+        if not self.mapped("messages_path") and _is_past(layout, turns, choices):
+            turns += _question(asked, [])
         # Outside a conversation, `system` is as likely to name the bot as to instruct it.
         names = (*keys.SYSTEM_KEYS, *(["system"] if history else []))
         system = layout.system or layout.request.get(*names) or self.body.get(*names)
@@ -77,10 +84,10 @@ class Shape:
     def _given(self, layout: Layout, context: Node, documents: Node) -> Given:
         tools = layout.request.get(*keys.TOOLS_KEYS) or self.body.get(*keys.TOOLS_KEYS)
         given = Given(background=[tool.value for tool in tools])
-        given.add(documents)
+        _add_documents(given, documents)
         given.passages = _named(given.passages, self.body.get("retrieved_context_ids"))
         for more in () if self.mapped("context_path") else _further_contexts(layout, context):
-            given.add(split_context(more)[1])
+            _add_documents(given, split_context(more)[1])
         return given
 
     def _history(self, layout: Layout) -> tuple[list[Message], Node]:
@@ -93,12 +100,18 @@ class Shape:
         return history, asked
 
     def _reply(self, layout: Layout, turns: list[Message]) -> tuple[Node, list[Choice]]:
-        """An empty reply is a reply: no other key is read in its place."""
+        """An empty reply is a reply, unless another key holds words."""
         outputs = layout.outputs
-        named = next(filter(None, map(outputs.get, keys.PLAIN_RESPONSE_KEYS)), None)
+        plain = list(filter(None, map(outputs.get, keys.PLAIN_RESPONSE_KEYS)))
+        named = next((one for one in plain if not is_blank(one.value)), None)
         reply = self.mapped("response_path") or layout.reply or named or _stream(outputs)
         if not reply and (outputs.has(*keys.PLAIN_RESPONSE_KEYS) or (turns and turns[-1].role == "bot")):
-            return _vague_reply(outputs)
+            reply, choices = _vague_reply(outputs)
+            if choices:
+                return reply, choices
+            if _has_stray_reply(outputs, turns):
+                return reply, [[Message("bot", unread=True)]]
+            return (plain[0], READER.choices(plain[0])) if plain else (reply, [])
         vague = next(filter(None, map(outputs.get, keys.VAGUE_RESPONSE_KEYS)), outputs.derived(None))
         reply = READER.whole(READER.logged(reply or vague))
         return reply, READER.choices(reply)
@@ -138,6 +151,11 @@ def _further_contexts(layout: Layout, first: Node) -> Iterator[Node]:
                 yield more
 
 
+def _add_documents(given: Given, documents: Node) -> None:
+    given.add(documents)
+    given.unread += ["file"] if any(map(is_only_named, documents)) else []
+
+
 def _stream(outputs: Node) -> Node | None:
     for chunks in map(outputs.get, keys.STREAM_KEYS):
         if (whole := READER.whole(chunks)) is not chunks:
@@ -158,6 +176,25 @@ def _vague_reply(outputs: Node) -> tuple[Node, list[Choice]]:
             if holds_prose(reply.value):
                 return reply, [[Message("bot", unread=True)]]
     return outputs.derived(None), []
+
+
+def _has_stray_reply(outputs: Node, turns: list[Message]) -> bool:
+    """Whether new words stand under a name that a reply may have, but that is too vague to go by."""
+    fields = outputs.value.items() if isinstance(outputs.value, dict) else ()
+    known = [one.text.strip() for one in turns]
+    return any(
+        holds_prose(value) and str(value).strip() not in known
+        for key, value in fields
+        if _MAY_BE_THE_REPLY.fullmatch(fold(key))
+    )
+
+
+def _is_past(layout: Layout, turns: list[Message], choices: list[Choice]) -> bool:
+    """A `history` that ends with another answer than the reply is over, even if its question is the same."""
+    if not (turns and choices and choices[0]) or turns[-1].role != "bot" or turns[-1].calls:
+        return False
+    log, history = layout.request.get(*keys.MESSAGES_KEYS), layout.request.get(*keys.HISTORY_KEYS)
+    return bool(log) and log.value is history.value and turns[-1].text.strip() != choices[0][-1].text.strip()
 
 
 def _listed_calls(layout: Layout) -> list[Message]:
@@ -201,5 +238,6 @@ def _system(node: Node) -> Message:
 
 def _question(node: Node, history: list[Message]) -> list[Message]:
     text = (node.get(*keys.QUESTION_KEYS) if isinstance(node.value, dict) else node).name
-    last_said = next((one.text for one in reversed(history) if one.role == "user" and one.texts), None)
-    return [Message("user", [text])] if text and text != last_said else []
+    said = [one for one in history if one.role == "user" and one.texts]
+    latest = [*said[-1:], *[one for one in said if one.is_user_speaking][-1:]]
+    return [Message("user", [text])] if text and all(one.text != text for one in latest) else []

@@ -1,9 +1,7 @@
 """Reads CSV and TSV as spreadsheets and data frames save them. A broken row spoils no other."""
 
-import ast
 import csv
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,7 +13,7 @@ from claimwatch.events.keys import MESSAGES_KEYS, QUESTION_KEYS, RESPONSE_KEYS
 from claimwatch.events.lines import Lines, Piece, check_text
 from claimwatch.events.node import Node, fold
 from claimwatch.events.shapes import CONTEXT_KEYS
-from claimwatch.events.values import to_plain, too_large
+from claimwatch.events.values import parse_repr, too_large
 from claimwatch.settings.input import InputSettings
 
 _DELIMITERS = ",\t;|"
@@ -24,8 +22,6 @@ _REPLY_COLUMNS = frozenset(
 )
 _KNOWN_COLUMNS = _REPLY_COLUMNS | {*map(fold, (*CONTEXT_KEYS, *QUESTION_KEYS)), "id", "status", "label"}
 _TEXT_COLUMNS = frozenset(map(fold, (*RESPONSE_KEYS, "question", "id"))) - {"choices"}
-_STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
-_STRING_LIST = re.compile(rf"\[\s*+(?:(?:{_STRING_LITERAL.pattern})[\s,]*+)++\]")
 # A row this many times over the limit is taken for an unclosed quote, and not for one large event.
 _RUNAWAY = 8
 
@@ -143,17 +139,5 @@ def _fields(header: Header, cells: list[str], settings: InputSettings) -> dict[s
 
 
 def _value(cell: str, settings: InputSettings) -> JsonValue:
-    """pandas writes a list as Python prints it, and an array as NumPy does: with no commas."""
     value = Node(cell, settings).parsed().value
-    text = cell.strip()
-    if not isinstance(value, str) or not text.startswith(("['", '["', "[{", "[(", "[[", "{'")):
-        return value
-    try:
-        with warnings.catch_warnings(action="ignore"):  # of backslashes that escape nothing
-            if _STRING_LIST.fullmatch(text):
-                literal = [ast.literal_eval(item) for item in _STRING_LITERAL.findall(text)]
-            else:
-                literal = ast.literal_eval(text)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return cell
-    return to_plain(literal, settings)
+    return parse_repr(cell, settings) if isinstance(value, str) else value

@@ -7,7 +7,7 @@ from claimwatch.events.binary import without_binary
 from claimwatch.events.event import Passage, ToolCall
 from claimwatch.events.message import Message, Result
 from claimwatch.events.node import Node, fold
-from claimwatch.events.passages import Given, is_blank, is_private
+from claimwatch.events.passages import Given, is_blank, is_private, is_reference, opened_parts
 
 OUTPUT_KEYS = ("output", "outputs", "result", "results")
 
@@ -83,8 +83,9 @@ class Calls:
             call = ToolCall(result.name, None, result.content.pointer)
         name = result.call_id or result.name
         given = Given()
-        for content in _unwrap_mcp(result.content):
+        for content in _unwrap_mcp(opened_parts(result.content)):
             given.add(content, name)
+            given.unread += ["unknown_part"] if any(map(is_reference, content)) else []
         passages = given.passages or [Passage(result.content.value, name)]
         status = {"status": "error"} if result.failed or result.content.get("is_error").value is True else {}
         given.passages = [

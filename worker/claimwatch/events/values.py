@@ -1,9 +1,11 @@
 """Plain JSON values within the limits, from JSON text or from any Python object."""
 
+import ast
 import dataclasses
 import json
 import math
 import re
+import warnings
 from base64 import b64encode
 from collections.abc import Iterable, Mapping, Set
 from datetime import date, time
@@ -17,6 +19,8 @@ from claimwatch.events.binary import PLACEHOLDER, without_base64
 from claimwatch.settings.input import InputSettings
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_STRING_LITERAL = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
+_STRING_LIST = re.compile(rf"\[\s*+(?:(?:{_STRING_LITERAL.pattern})[\s,]*+)++\]")
 # Python converts longer integers in quadratic time, and refuses to beyond 4,300 digits.
 _MAX_DIGITS = 1_000
 _MAX_INTEGER = 10**_MAX_DIGITS
@@ -59,6 +63,22 @@ def load_json(text: str, settings: InputSettings) -> object:
         raise EventError("invalid_json", f"not valid JSON: {cause} at character {error.pos + 1}") from None
     except RecursionError:
         raise too_deep(settings) from None
+
+
+def parse_repr(text: str, settings: InputSettings) -> JsonValue:
+    """A list or an object as Python prints it, or an array as NumPy does: with no commas. Else the text."""
+    source = text.strip()
+    if not source.startswith(("['", '["', "[{", "[(", "[[", "{'")):
+        return text
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of backslashes that escape nothing
+            if _STRING_LIST.fullmatch(source):
+                literal = [ast.literal_eval(item) for item in _STRING_LITERAL.findall(source)]
+            else:
+                literal = ast.literal_eval(source)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return text
+    return to_plain(literal, settings)
 
 
 def to_plain(value: object, settings: InputSettings) -> JsonValue:

@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from claimwatch.events import keys
 from claimwatch.events.dialect import Dialect, Layout, Rule
+from claimwatch.events.logs import paired_messages
 from claimwatch.events.message import Choice, Message, Result
 from claimwatch.events.node import Node
 from claimwatch.events.reader import Reader
@@ -41,14 +42,7 @@ def _other_history(reader: Reader, request: Node) -> list[Message]:
     items = list(request.get("messages"))
     if len(items) == 1 and isinstance(items[0].value, list) and (batch := reader.history(items[0])):
         return batch
-    pairs = [list(item) for item in request.get("chat_history").parsed()]
-    if not all(len(pair) == 2 and pair[0].text and pair[1].text for pair in pairs):
-        return []
-    return [
-        message
-        for asked, said in pairs
-        for message in (Message("user", [asked.text]), Message("bot", [said.text], said.pointer))
-    ]
+    return paired_messages(request.get("chat_history"))
 
 
 def _fields(node: Node) -> Node:
@@ -123,9 +117,8 @@ def _beside(reader: Reader, message: Message, node: Node) -> None:
     reader.add_content(message, extra.get("tool_outputs"))
     if message.role == "tool" and (call_id := extra.get("tool_call_id").name):
         message.results = [replace(result, call_id=result.call_id or call_id) for result in message.results]
-    if message.role == "bot" and not message.text.strip():
-        spoken = extra.get("audio").get("transcript") or extra.get("refusal")
-        message.texts += [spoken.text] if spoken.text else []
+    if message.role == "bot":
+        message.add_spoken(extra.get("audio").get("transcript").text or extra.get("refusal").text)
 
 
 def _providers_part(reader: Reader, message: Message, part: Node) -> None:

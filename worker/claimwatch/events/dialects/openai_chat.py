@@ -69,6 +69,8 @@ def _beside(_: Reader, message: Message, node: Node) -> None:
             message.texts, message.location = [transcript.text], transcript.pointer
         else:
             message.mark_unread()
+    elif message.role == "bot":
+        message.add_spoken(audio.get("transcript").text)
     message.given.add(node.derived(list(map(_azure_document, _azure_documents(node.get("context"))))))
     if any(annotation.has("url_citation") for annotation in node.get("annotations")):
         message.given.unread.append("provider_context")

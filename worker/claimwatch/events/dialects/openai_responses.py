@@ -7,10 +7,13 @@ from pydantic import JsonValue
 from claimwatch.events.dialect import DEFINITIONS, HIDDEN, Dialect, Layout, Rule
 from claimwatch.events.endings import Mark
 from claimwatch.events.event import Passage, ToolCall
+from claimwatch.events.keys import CONTEXT_KEYS
 from claimwatch.events.message import Exchange, Message
 from claimwatch.events.node import Node
 from claimwatch.events.reader import Reader
 from claimwatch.events.tools import OUTPUT_KEYS, read_call
+
+_ASSISTANTS_KEYS = ("thread_id", "assistant_id")
 
 
 def _surroundings(reader: Reader, layout: Layout, response: Node, exchange: Exchange) -> None:
@@ -21,6 +24,10 @@ def _surroundings(reader: Reader, layout: Layout, response: Node, exchange: Exch
             name.startswith(("conv_", "pmpt_")) for name in stored
         ):
             exchange.given.unread.append("provider_context")
+    # Other programs number their threads too, so a thread counts only in an event that names no context.
+    is_thread = any(layout.body.get(key).text.startswith(("thread_", "asst_")) for key in _ASSISTANTS_KEYS)
+    if is_thread and not layout.body.has(*CONTEXT_KEYS):
+        exchange.given.unread.append("provider_context")
     # A response repeats its instructions, also those of a stored prompt.
     echoed = response.get("instructions")
     if response.has("output") and not layout.request.get("instructions"):
