@@ -11,7 +11,7 @@ from claimwatch.events.event import Event
 from claimwatch.nli import Model, load_model
 from claimwatch.nli.sources import model_names
 from claimwatch.settings.checker import CheckerSettings
-from claimwatch.settings.policy import bot_name
+from claimwatch.settings.policy import for_bot
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ class Reader:
         return f"{self.model.name}+{self.screen.name}" if self.screen else self.model.name
 
     def calibration_for(self, event: Event) -> Calibration:
-        return self.by_bot.get(bot_name(event.labels), self.calibration)
+        return for_bot(self.by_bot, event.labels) or self.calibration
 
 
 def load_reader(

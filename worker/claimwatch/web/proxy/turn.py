@@ -66,7 +66,8 @@ def read_turn(body: bytes, blank: Event, settings: InputSettings) -> Turn:
 
 def _as_history(asked: Event) -> Event:
     """What the bot said and called earlier in this turn was judged when it was made."""
-    spoke = max((place for place, step in enumerate(asked.turns) if step.role == "user"), default=-1)
+    spoken = (place for place, step in enumerate(asked.turns) if step.role == "user" and not step.aside)
+    spoke = max(spoken, default=-1)
     steps = tuple(
         replace(step, judged=True, location=None) if place > spoke and step.role == "assistant" else step
         for place, step in enumerate(asked.turns)
