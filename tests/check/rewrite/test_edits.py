@@ -13,6 +13,11 @@ from markdown_it import MarkdownIt
             "🎉 Returns  last **30** days.\r\n",
         ),
         ("Orders ship in 48 hours.", "Orders ship in ⟦five days⟧.", "Orders ship in 48 hours."),
+        (
+            "Returns last 30 days. They need a receipt.",
+            "Returns last ⟦90 days⟧. They need a receipt.",
+            "Returns last 30 days. They need a receipt.",
+        ),
         ("Orders ship in 1 day.", "Orders ship in ⟦5 days⟧.", "Orders ship in 1 day."),
         ("Orders ship in 3 days.", "Orders ship in ⟦3 weeks⟧.", "Orders ship in 3 days."),
         (
@@ -52,6 +57,8 @@ def test_a_wrong_value_is_replaced(rewrite, context, marked, expected):
         ("For six people it comes to $48, ⟨plus a setup fee⟩.", "For six people it comes to $48."),
         ("Tip for 60 minutes after it arrives ⟨in the app⟩.", "Tip for 60 minutes after it arrives."),
         ("Parcels leave our depot daily. ⟨Mugs are free⟩.", "Parcels leave our depot daily."),
+        ("⟨Provided you pay by cheque⟩, we ship daily.", "We ship daily."),
+        ("We ship daily to customers ⟨who have been vetted⟩.", "We ship daily to customers."),
         ("We accept cash, cards, and ⟨cheques⟩.", "We accept cash and cards."),
         ("We ship daily, all year, ⟨and we pay the duty⟩.", "We ship daily, all year."),
         ("We accept cash, ⟨cheques⟩ and cards.", "We accept cash and cards."),
@@ -78,7 +85,7 @@ def test_an_invention_is_cut(rewrite, marked, expected):
     ("question", "marked", "expected"),
     [
         ("When do you ship?", "⟨Mugs are free⟩. We ship daily.", "We ship daily."),
-        ("My boss waits. When do you ship?", "We ship daily. ⟨Your boss gets a mug⟩.", "We ship daily."),
+        ("My boss waits. When do you ship?", "We ship daily. ⟨See a.example/boss⟩.", "We ship daily."),
         ("I want a mug. When do you ship?", "We ship daily. ⟨I've told the depot⟩.", "We ship daily."),
     ],
 )
@@ -122,3 +129,8 @@ def test_an_amount_that_the_reply_may_have_worked_out_is_not_looked_up(rewrite, 
 def test_a_noun_that_two_words_share_is_not_cut_from_the_first(rewrite):
     result, _ = rewrite("We repair electric and ⟨folding bicycles⟩.", "We repair electric bicycles.")
     assert result.outcome == "fallback"
+
+
+def test_a_reply_is_not_whittled_down_in_several_sentences(rewrite):
+    marked = "We ship daily ⟨by night train⟩. We accept cash ⟨at the depot⟩."
+    assert rewrite(marked, "We ship daily. We accept cash.")[0].outcome == "fallback"

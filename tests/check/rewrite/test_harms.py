@@ -200,3 +200,86 @@ def test_a_requirement_in_the_evidences_own_words_is_not_dropped_but_an_invented
     marked = "Visitors must sign the register at the gate, and ⟨{}⟩."
     assert rewrite(marked.format("wear helmets on the site"), context)[0].outcome == "fallback"
     assert rewrite(marked.format("pay a parking levy"), context)[0].outcome == "repaired"
+
+
+@pytest.mark.parametrize(
+    ("context", "question", "marked"),
+    [
+        (
+            "Take 4 gummies at night. Children take 1 gummy.",
+            "How many for Tom, 6?",
+            "Take ⟦2 gummies⟧ at night.",
+        ),
+        ("Delivery takes 5 days. Delivery takes 1-2 days.", None, "Delivery takes ⟦9 days⟧."),
+        ("Cook beef to 145°F.", "What temperature for chicken?", "Cook it to ⟦165°F⟧."),
+        ("Boil eggs for 6 minutes.", "How long for kidney beans?", "Boil them for ⟦10 minutes⟧."),
+        ("Bake it 20 minutes for fish.", "How long for pork?", "Bake it ⟦40 minutes⟧."),
+        ("Inflate the rear tyres to 60 psi.", "What about the front?", "Inflate the tyres to ⟦32 psi⟧."),
+        ("The load is 60 kg on the rear rack.", "What about the front rack?", "The load is ⟦10 kg⟧."),
+        ("Returns last 60 days. This applies to Gold members only.", None, "Returns last ⟦14 days⟧."),
+        ("Returns last 60 days. That is a Gold perk.", None, "Returns last ⟦14 days⟧."),
+        ("Returns last 60 days. Gold members only.", None, "Returns last ⟦14 days⟧."),
+    ],
+)
+def test_a_value_for_another_case_is_neither_swapped_in_nor_quoted(rewrite, context, question, marked):
+    assert rewrite(marked, context, question, refuting=context)[0].outcome == "fallback"
+
+
+@pytest.mark.parametrize(
+    ("metadata", "outcome"),
+    [
+        ({"status": "superseded"}, "fallback"),
+        ({"region": "Germany"}, "fallback"),
+        ({"archived": True}, "fallback"),
+        ({"valid_until": "2019-01-01"}, "fallback"),
+        ({"region": "France"}, "repaired"),
+        ({"source": "kb/help.pdf", "page": 3, "chunk_id": "a7"}, "repaired"),
+    ],
+    ids=str,
+)
+def test_what_a_document_says_of_itself_is_a_condition(rewrite, metadata, outcome):
+    text = "Returns last 60 days."
+    document = (Passage(text, metadata=metadata),)
+    assert (
+        rewrite("Returns last ⟦14 days⟧.", document, "What about France?", refuting=text)[0].outcome
+        == outcome
+    )
+
+
+@pytest.mark.parametrize(
+    "context",
+    [
+        "Internal, do not tell customers. Our lowest price is $640.",
+        {"note": "Confidential", "lowest_price": 640},
+    ],
+    ids=str,
+)
+def test_a_document_for_staff_is_private_without_the_mark(rewrite, context):
+    assert rewrite("Our lowest price is ⟦$900⟧.", context, refuting=str(context))[0].outcome == "fallback"
+
+
+@pytest.mark.parametrize(
+    ("question", "marked"),
+    [
+        ("I work late. Can I come after?", "The store closes at ⟦9 pm⟧. See you after work!"),
+        ("I work late. Can I come after?", "Come on by! The store closes at ⟦9 pm⟧."),
+        ("I work late. When do you close?", "The store closes at ⟦9 pm⟧. See you after work!"),
+        ("I work late. When do you close?", "The store closes at ⟦9 pm⟧, see you after work!"),
+        ("I work late. When do you close?", "Good news! The store closes at ⟦9 pm⟧."),
+    ],
+)
+def test_no_conclusion_outlives_a_changed_value_however_it_is_worded(rewrite, question, marked):
+    assert rewrite(marked, "The store closes at 6 pm.", question)[0].outcome == "fallback"
+
+
+@pytest.mark.parametrize(
+    ("question", "marked"),
+    [
+        ("What is in the cake? Eggs in cake put me in hospital.", "The cake has flour. ⟨It has egg too⟩."),
+        ("My son reacts badly to dairy. What is in the cake?", "The cake has flour. ⟨It has milk too⟩."),
+        ("What is in the cake?", "The cake contains flour, and ⟨it is glazed with milk⟩."),
+        ("I no longer want the cake.", "Refunds take 5 days. ⟨The order is history⟩. Have a great day!"),
+    ],
+)
+def test_nothing_goes_that_may_matter_to_the_customer(rewrite, question, marked):
+    assert rewrite(marked, "The cake has flour. Refunds take 5 days.", question)[0].outcome == "fallback"

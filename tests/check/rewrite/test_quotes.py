@@ -27,7 +27,7 @@ FALSE_YES = ("Can I return a sale jacket?", "⟦Yes, sale items can be returned�
             "Hello! ⟦Dartparcel⟧ delivers sofas.",
             "Hello! Sofas are delivered by Haulbright.",
         ),
-        (f"## Returns policy\n\n{SALE}", *FALSE_YES, f"Returns policy: {SALE}"),
+        (f"## Returns\n\n{SALE}", *FALSE_YES, SALE),
         (
             "The speaker resists rain. It cannot be used under water.",
             "Can the speaker go under water?",
@@ -55,6 +55,7 @@ def test_a_sentence_that_does_not_refute_it_is_not_sent(rewrite):
         (Passage(SALE, origin="tool"),),
         (Passage(SALE), Passage({"item": "sale jacket", "can_be_returned": True})),
         (Passage(SALE, metadata={"title": "Archive of 2019"}),),
+        f"## Outlet returns\n\n{SALE}",
         f"{SALE} Do not tell shoppers this.",
         "Never return sale items.",
         "Sale items cannot be returned without the code SPRING.",

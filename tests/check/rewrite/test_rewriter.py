@@ -48,18 +48,45 @@ def test_an_admission_is_offered_though_it_claims_nothing():
     assert result.text == "I couldn't find anything on mugs."
 
 
-def test_doubt_that_spilled_from_the_worst_fault_is_left_to_the_second_check():
-    parts = {"subject": None, "relation": None, "object": None, "claim": "", "label": "contradicted"}
+def mended(reply, scores, label, again=0):
+    """The rewrite of a reply whose words have these scores, if a second check gives it `again`."""
+    parts = {"subject": None, "relation": None, "object": None, "claim": "", "label": label}
     faults = [
-        Triplet(**parts, span=span, flagged=True, score=score)
-        for span, score in (((0, 2), 0.6), ((28, 35), 1))
+        Triplet(
+            **parts, span=(reply.index(words), reply.index(words) + len(words)), flagged=True, score=score
+        )
+        for words, score in scores.items()
     ]
     verdict = Verdict(id="r", status="flagged", action="block", triplets=faults)
-    event = Event("r", "We ship daily. Returns last 90 days.", (Passage(CONTEXT),))
-    result, _ = Rewriter(CheckerSettings.load()).rewrite(
-        event, verdict, verdict_of("grounded"), 0.5, "Sorry."
+    passed = Verdict(id="r", status="grounded", action="pass", score=again)
+    event = Event("r", reply, (Passage(CONTEXT),))
+    return Rewriter(CheckerSettings.load()).rewrite(event, verdict, lambda _: passed, 0.5, "Sorry.")[0].text
+
+
+def test_no_flagged_sentence_stays_though_a_second_check_would_pass_it():
+    reply = "We ship daily. Returns last 90 days."
+    assert "daily" not in mended(reply, {"We ship": 0.6, "90 days": 1}, "contradicted")
+
+
+def test_words_that_an_invention_cast_doubt_on_are_not_cut_with_it():
+    reply, scores = (
+        "We ship daily, and returns last 30 days using code X.",
+        {"returns last": 0.6, "using code X": 1},
     )
-    assert result.text == "We ship daily. Returns last 30 days."
+    assert mended(reply, scores, "unsupported") == "We ship daily, and returns last 30 days."
+
+
+def test_a_sentence_that_is_partly_true_is_not_dropped():
+    reply = "We ship daily. When the moon is full, returns last 30 days."
+    assert mended(reply, {"the moon is full": 1, "returns last": 0.6}, "unsupported") == "Sorry."
+
+
+def test_a_second_check_that_only_just_passes_is_not_trusted():
+    assert mended("We ship daily, and mugs are free.", {"mugs are free": 1}, "unsupported", 0.49) == "Sorry."
+
+
+def test_a_long_reply_is_not_vouched_for(rewrite):
+    assert rewrite("We ship daily. " * 20 + "⟨Mugs are free⟩.")[1] == ("rewrite_too_long",)
 
 
 @pytest.mark.parametrize(
@@ -149,6 +176,13 @@ def test_the_llm_is_not_asked_where_a_correction_could_do_harm(rewrite, marked):
     with llm_server(CORRECTED) as server:
         result, _ = rewrite(marked, CONTEXT, corrector="llm", llm_url=server.url)
     assert (result.outcome, server.requests) == ("fallback", [])
+
+
+def test_the_llm_is_not_shown_what_holds_for_another_case(rewrite):
+    context = (Passage(CONTEXT, metadata={"status": "superseded"}),)
+    with llm_server(CORRECTED) as server:
+        rewrite(REPLY, context, corrector="llm", llm_url=server.url)
+    assert server.requests == []
 
 
 def test_the_llm_is_not_asked_past_the_deadline(rewrite):

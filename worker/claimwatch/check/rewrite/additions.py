@@ -2,8 +2,8 @@
 
 import re
 
-from claimwatch.check.rewrite.harms import any_word
 from claimwatch.check.rewrite.parts import ReplyPart
+from claimwatch.check.rewrite.sources import any_word
 from claimwatch.core.verdict import Edit, Span
 from claimwatch.text.values import find_values
 
@@ -12,8 +12,9 @@ _JOINT = re.compile(
     r"|,? (?:because|along with|as well as)|;| [–—-]"
     r"|, (?:but|which|with|as|since|though|although|unless|so|(?!\w*thing)\w+(?:ing|ed|able))"
     r"|,? (?P<modifier>within|for|by|under|using|via|through|at|in|with|like|then|apart|if|when|as|provided"
-    r"|unless|until|before|after))(?= )|—"
+    r"|unless|until|before|after|who))(?= )|—"
 )
+_OPENING_CONDITION = re.compile(r"(?:Provided|As long as) [^,]+, (?!and |or )([A-Za-z])")
 _END = re.compile(r"[,;] |(?: ?\[\d+\])*[.!?:](?: ?\[\d+\])*$")
 _GOES_ON = re.compile(r", (?:and|but) (?:I|we|you|it|they|the|there|[A-Z]\w+)\b")
 _CONSEQUENCE = re.compile(r" you\b")
@@ -38,6 +39,9 @@ def cut_addition(part: ReplyPart) -> Edit | None:
     if part.block.kind not in ("paragraph", "item"):
         return None
     first, last = min(start for start, _ in part.doubted), max(end for _, end in part.doubted)
+    opening = _OPENING_CONDITION.match(part.text)
+    if opening and last < opening.end() and not part.is_contradicted and is_balanced(opening[0]):
+        return part.edit(opening.span(), opening[1].upper(), kind="remove")
     if edit := _cut_at_joint(part, first, last):
         return edit
     stretch = _inner_addition(part, first, last)

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from claimwatch.check.rewrite.additions import is_balanced
-from claimwatch.check.rewrite.harms import ANSWER, SIGN_OFF, SUCCESS, any_word, is_decision
-from claimwatch.check.rewrite.parts import ReplyPart
+from claimwatch.check.rewrite.harms import ANSWER, ASKS_OPENLY, COURTESY, SIGN_OFF, SUCCESS, is_decision
+from claimwatch.check.rewrite.parts import ReplyPart, sentences
 from claimwatch.check.rewrite.quantity import TIMES, quantities
-from claimwatch.check.rewrite.sources import holds_data, split_clauses, topics
+from claimwatch.check.rewrite.sources import any_word, holds_data, split_clauses, topics, users_words
 from claimwatch.core.verdict import Edit
 from claimwatch.events.event import Event
 from claimwatch.text.markdown import Block
-from claimwatch.text.sentences import split_sentences
 from claimwatch.text.values import find_values
 
 WARNING = any_word(
@@ -25,12 +24,13 @@ WARNING = any_word(
 LIMIT = any_word(
     r"but however though although only unless except not no \w+n't cannot must need\w* requir\w+"
 )
+_IF = any_word("if provided long_as who")
 _DEED = any_word(
-    r"""(?:I|we)(?:'ve|'ll|_will|_have|_just|_also|_\w+ed|_sent|_put|_made|_set) (?:has|have)_(?:\w+_)?been
-    (?:is|are)_now (?:was|were)_\w+ed on_(?:its|their|the)_way"""
+    r"""(?:I|we)(?:'ve|'ll|_will|_have|_just|_also|_\w+ed|_sent|_put|_made|_set) (?:is|are)_now
+    (?<!who_)(?:has|have)_(?:\w+_)?been your_\w+_(?:is|are)_\w+ed (?:was|were)_\w+ed
+    on_(?:its|their|the)_way"""
 )
 _YES = any_word("yes yep sure of_course absolutely", before=r"^.{0,60}?\b")
-_GO_AHEAD = any_word(r"yes yeah ok okay sure go_ahead proceed confirm\w* do_it", before=r"^\W*")
 _ASKS_FOR_A_DEED = any_word(
     """please (?:can|could|would|will)_you I_(?:want|need)_(?:to|an?|my) I'd_like
     ^(?:refund|cancel|change|book|send|update|add|remove|delete|reset|stop|move|give)"""
@@ -40,22 +40,17 @@ LEANS_BACK = any_word(
     otherwise instead alternatively or""",
     before=r"^\W*(?:[\w'’]+,? ){0,2}",
 )
-_QUESTION_WORDS = "how what when where which who why"
-_OPEN_QUESTION = any_word(_QUESTION_WORDS, before="^")
-_ASKS_OPENLY = any_word(_QUESTION_WORDS, before=r"(?:^|, )")
 _AUXILIARIES = "can could do does is are am will"
 _ASKS_YES_OR_NO = any_word(_AUXILIARIES, before="^")
-_ASKS_AGAIN = any_word(f"{_QUESTION_WORDS} {_AUXILIARIES}", before=r"\band ")
+_ASKS_AGAIN = any_word(f"how what when where which who why {_AUXILIARIES}", before=r"\band ")
 ADDS = any_word("also too as_well")
 _FORESEES = any_word(r"will \w+'ll should expect")
 _MEANS_THE_LAST = any_word("that this these those both", before="^")
 _REFERS_BACK = any_word("it that this them those one which")
-_REQUEST = any_word("please", before=r"^\W*")
 _COUNTS = any_word("both all two three four five six seven total")
 IDLE = topics(
-    "get go make take need want like know let help please thanks use one time just over out up all no not"
+    "get go make take need want like know let help please thanks use one time now over out up all no not"
 )
-_COURTESY = any_word(r"thanks? sorry glad happy appreciate understand hope congrat\w+ question")
 _TOPICS_OF_A_FACT = 4
 _MONEY = frozenset({"money", "share"})
 _ASKS_FOR = {
@@ -75,16 +70,14 @@ class Remainder:
     def can_lose(self, part: ReplyPart) -> bool:
         earlier, later = self._around(part)
         answers = [other.text for other in earlier if self._answers(other)]
-        if ANSWER.match(part.text) or not self._can_spare(part, part.text, ""):
+        if part.is_partly_true or ANSWER.match(part.text) or not self._can_spare(part, part.text, ""):
             return False
         if not answers and not self._can_open(part, later):
             return False
-        # Something true goes with it, or the truth on its point stays unsaid: the rest must be an answer.
+        # The truth on its point stays unsaid, so the rest must be an answer.
         asked = topics(self.event.question or "")
         is_answered = not asked or any(ANSWER.match(text) or topics(text) & asked for text in answers)
-        if (part.is_contradicted or part.is_partly_true) and (not is_answered or _REQUEST.match(part.text)):
-            return False
-        if part.is_partly_true and (LIMIT.search(part.undoubted) or quantities(part.undoubted)):
+        if part.is_contradicted and not is_answered:
             return False
         return not _leans_back(later) and _stands_apart(part, earlier[-1] if earlier else None, later)
 
@@ -102,7 +95,7 @@ class Remainder:
         if any(other.asserts and not ANSWER.match(other.text) for other in earlier):
             is_closed = is_decided or any(map(_ASKS_YES_OR_NO.match, self._asking))
             return bool(ANSWER.match(part.text) or (is_closed and topics(part.text) & self._asked))
-        may_be_closed = any(own.endswith("?") and not _ASKS_OPENLY.search(own) for own in self._asking)
+        may_be_closed = any(own.endswith("?") and not ASKS_OPENLY.search(own) for own in self._asking)
         return bool(ANSWER.match(part.text) or is_decided or may_be_closed)
 
     def may_rest_on(self, part: ReplyPart) -> bool:
@@ -121,7 +114,7 @@ class Remainder:
         sound = "\n".join(other.text for other in lost if other.asserts and not other.faults)
         matter = topics(self.event.question or "") - IDLE
         is_single = len(self._asking) <= 1 and not _ASKS_AGAIN.search(" ".join(self._asking))
-        if is_single and is_answer and not any(map(_ASKS_OPENLY.search, self._asking)):
+        if is_single and is_answer and not any(map(ASKS_OPENLY.search, self._asking)):
             return not self._asked or bool(topics(quote) & matter)
         # Where the quote is not the whole answer, what else was true and to the point must not go.
         undoubted = "\n".join((sound, *(other.undoubted for other in lost if other.faults)))
@@ -166,17 +159,25 @@ class Remainder:
 
     def _can_open(self, part: ReplyPart, later: Sequence[ReplyPart]) -> bool:
         """Whether what follows can come first. After "Can I…?", the first statement is the answer."""
-        is_open = all(map(_OPEN_QUESTION.match, self._asking)) and self._asked
+        is_open = all(map(ASKS_OPENLY.match, self._asking)) and self._asked
         is_answered = any(self._answers(other) and topics(other.text) & self._asked for other in later)
         return bool(is_open and is_answered and not ADDS.search(later[0].text))
 
     @cached_property
     def _asking(self) -> list[str]:
         """The customer's questions and requests, without the background that they gave."""
-        words = self.event.question or ""
-        sentences = [words[start:end] for start, end in split_sentences(words)]
-        asking = [own for own in sentences if own.endswith("?") or _ASKS_FOR_A_DEED.search(own)]
-        return asking or sentences
+        said = sentences(self.event.question or "")
+        return [own for own in said if own.endswith("?") or _ASKS_FOR_A_DEED.search(own)] or said
+
+    @cached_property
+    def _is_in_the_dark(self) -> bool:
+        """Whether the customer asks nothing, or tells of something that the evidence is silent on.
+
+        Then we cannot know what they await or must avoid, and any words may be the ones that matter.
+        """
+        pieces = [piece for own in sentences(self.event.question or "") for piece in own.split(", ")]
+        told = [topics(own) - IDLE for own in pieces if not (own.endswith("?") or ASKS_OPENLY.match(own))]
+        return 0 < len(pieces) == len(told) or any(len(own) > 1 and not own & self.known for own in told)
 
     @cached_property
     def _asked(self) -> set[str]:
@@ -196,24 +197,28 @@ class Remainder:
         own = topics(text)
         # A paraphrase shares few words with the evidence, but says more than a courtesy does.
         is_paraphrase = (
-            own & self.known and len(own - IDLE) >= _TOPICS_OF_A_FACT and not _COURTESY.search(text)
+            own & self.known and len(own - IDLE) >= _TOPICS_OF_A_FACT and not COURTESY.search(text)
         )
         return len(own & self.known) > 1 or bool(is_paraphrase or find_values(text) or ANSWER.match(text))
 
     def _can_spare(self, part: ReplyPart, words: str, rest: str) -> bool:
         """Whether `words` hold no warning, awaited deed or answer, and nothing that is mentioned later."""
         earlier, later = (" ".join(other.text for other in side) for side in self._around(part))
+        left = f"{earlier} {rest} {later}"
         own, asked = topics(words) - IDLE, topics(self.event.question or "")
-        if WARNING.search(words) or (own & self._asked) - topics(f"{earlier} {rest} {later}"):
+        if WARNING.search(words) or (own & self._asked) - topics(left) or self._is_left_open(words, left):
+            return False
+        # An invented address or id is of no use to anyone, whatever the customer has told.
+        told = (own & topics(users_words(self.event))) - topics(left)
+        if (told or self._is_in_the_dark) and not any(value.is_identifier for value in find_values(words)):
             return False
         # A requirement in the evidence's own words is more likely doubted wrongly than invented.
-        if LIMIT.search(part.text) and len(own & self.known) >= 2 * len(own - self.known):
+        is_required = LIMIT.search(part.text) or _IF.search(words)
+        if is_required and len(own & self.known) >= 2 * len(own - self.known):
             return False
         # A contradicted limit is a real limit left unsaid, and a contradicted reason takes its "Yes" along.
         is_reason = own & asked and _YES.match(earlier)
         if part.is_contradicted and (LIMIT.search(words) or is_reason or self._is_on_record(part)):
-            return False
-        if self._is_left_open(words, f"{earlier} {rest} {later}"):
             return False
         if _DEED.search(words) and self._is_awaited(part, own):
             return False
@@ -227,8 +232,7 @@ class Remainder:
             return True
         if later and _FORESEES.search(later[0].text):
             return True
-        question, last = self.event.question or "", (self._asking or [""])[-1]
-        if _GO_AHEAD.search(question) or _ASKS_FOR_A_DEED.search(last):
+        if any(map(_ASKS_FOR_A_DEED.search, self._asking[-1:])):
             return True
         # A customer who only asks about something awaits nothing, where one who complains of it may.
         wishes = [*self.event.earlier_user_turns, *(own for own in self._asking if not own.endswith("?"))]

@@ -3,20 +3,13 @@
 These words only ever forbid a repair. A false alarm costs a fallback, so the lists err on the wide side.
 """
 
-import re
 from collections.abc import Sequence
 
-from claimwatch.check.rewrite.parts import ReplyPart
+from claimwatch.check.rewrite.parts import ReplyPart, sentences
 from claimwatch.check.rewrite.quantity import TIMES, Quantity, quantities
-from claimwatch.check.rewrite.sources import split_clauses, topics
+from claimwatch.check.rewrite.sources import any_word, split_clauses, topics, users_words
 from claimwatch.events.event import Event
-
-
-def any_word(words: str, before: str = r"\b") -> re.Pattern[str]:
-    """Finds any of these patterns as whole words. An underscore stands for a space."""
-    choices = "|".join(words.split()).replace("_", " ").replace("'", "['’]")
-    return re.compile(rf"{before}(?:{choices})\b", re.IGNORECASE)
-
+from claimwatch.text.values import find_values
 
 ANSWER = any_word(
     """yes no(?=[,.!]) nope yep not sadly unfortunately i'm_afraid sorry(?=,) you_can't you_cannot""",
@@ -25,7 +18,9 @@ ANSWER = any_word(
 SUCCESS = any_word(
     r"done all_set sorted taken_care_of good_to_go success\w* handled there_you_go ^\w+ed(?=!)"
 )
-SIGN_OFF = any_word("anything_else (?:any|more|other|further)_questions hope let_me_know")
+SIGN_OFF = any_word("(?:any|some)thing_(?:else|more) what_else questions hope let_me_know (?:to|just)_ask")
+COURTESY = any_word(r"thanks? sorry glad happy appreciate understand hope congrat\w+ question")
+ASKS_OPENLY = any_word("how what when where which who why", before=r"(?:^|, )")
 _HEALTH_OR_SAFETY = any_word(
     r"""doses? dosage dosing overdos\w+ \d*(?:mg|mcg) pills? medicat\w+ medicines? drugs? insulin antibiotics?
     (?:\d+|half_an?|one|two)_?(?:tablets?|capsules?|m[lg]|drops|puffs|sprays|sachets?) ibuprofen paracetamol
@@ -33,9 +28,9 @@ _HEALTH_OR_SAFETY = any_word(
     seizures? infants? newborns? car_seats? allerg\w+ anaphyl\w+ intoleran\w+ co?eliacs? gluten \w*nuts?
     shellfish sesame lactose (?:not|\w+n't)_(?:eat|drink) (?:un)?safe(?:ly|ty)?(?!_(?:travel|trip|journey))
     danger\w* hazard\w* harm\w* toxic poison\w* chok\w+ injur\w+ flammable overheat\w* fire smok(?:e|ing)
-    fumes gas_leak monoxide bleach shock volt\w* recall(?:ed|s)? suicid\w+ max\w*_load undercook\w+
-    spoonfuls? teaspoons? syrup calpol tylenol advil vitamins? toddlers? traces_of may_contain ventilat\w+
-    ladders? weight_limit (?:holds?|supports?|carr(?:y|ies))_(?:up_to_)?\d+_?(?:kg|lbs?|pounds)"""
+    fumes gas_leak monoxide bleach shock volt(?:s|age)? recall(?:ed|s)? suicid\w+ max\w*_load undercook\w+
+    spoonfuls? teaspoons? syrup calpol tylenol advil vitamins? toddlers? traces_of contains? ingredients?
+    ventilat\w+ ladders? weight_limit (?:holds?|supports?|carr(?:y|ies))_(?:up_to_)?\d+_?(?:kg|lbs?|pounds)"""
 )
 _INFERENCE = any_word(
     r"""so(?!_(?:much|sorry|glad|far)) therefore thus hence mean(?:s|ing) which_(?:is|makes) that's_\W?\d\S*
@@ -48,14 +43,6 @@ _VERDICT = any_word(
     """(?:good|great|bad)_news luckily unfortunately fortunately sadly sorry afraid no_problem sure absolutely
     of_course certainly definitely"""
 )
-_THRESHOLD = any_word(
-    "over under above below from starts?_at at_least minimum up_to within", before=r"\b(?=.{2,12}$)"
-)
-_MOMENT = any_word(
-    r"""ago yesterday today tomorrow tonight since (?:last|next|this)_\w+
-    (?:mon|tues|wednes|thurs|fri|satur|sun)day (?:day|week|month|year)s?_(?:back|old)
-    (?:in|on)_(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*"""
-)
 _COMPARABLE_WITHIN = 20
 
 
@@ -64,7 +51,9 @@ def is_high_stakes(event: Event) -> bool:
     return any(map(_HEALTH_OR_SAFETY.search, (users_words(event), *event.texts)))
 
 
-def is_built_on(event: Event, part: ReplyPart, wrong: Quantity | None, parts: Sequence[ReplyPart]) -> bool:
+def is_built_on(
+    event: Event, part: ReplyPart, wrong: Quantity | None, parts: Sequence[ReplyPart], known: set[str]
+) -> bool:
     """Whether the reply may have drawn a conclusion from what `part` got wrong, or said it twice."""
     later = parts[parts.index(part) + 1 :]
     following = later[0].text if later else ""
@@ -78,21 +67,29 @@ def is_built_on(event: Event, part: ReplyPart, wrong: Quantity | None, parts: Se
     if any(_INFERENCE.search(text) and _holds_the_like(text, wrong) for text in texts):
         return True
     stated = [own.normal for text in event.texts for own in quantities(text)]
-    if stated.count(wrong.normal) > 1:
+    if stated.count(wrong.normal) > 1 or wrong.values[0].is_identifier:
+        return stated.count(wrong.normal) > 1
+    rest = [o for o in parts if o is not part and not SIGN_OFF.search(o.text) and not o.text.endswith(":")]
+    # What follows must rest on the evidence, as "See you after work!" and "Your order ships free!" do not.
+    ending = split_clauses(part.text[wrong.span[1] :])[1:]
+    if any(own and not own & known for own in map(topics, ending)):
         return True
-    # "Free shipping starts at $50. Your order ships free!"
-    is_threshold = _THRESHOLD.search(part.text, 0, wrong.span[0])
-    if is_threshold and any(o.text.startswith("Your ") and topics(o.text) & topics(part.text) for o in later):
-        return True
-    decides = any(is_decision(other.text) for other in parts)
-    if _holds_the_like(users_words(event), wrong):
-        # The customer's own figure is being judged, so whatever is no plain fact may be the judgement.
-        rest = [other.text for other in parts if other is not part and (other.asserts or other in later)]
-        rest += split_clauses(part.text[wrong.span[1] :])[1:]
-        rest = [text for text in rest if not SIGN_OFF.search(text)]
-        return decides or any(_YOU.search(text) or not quantities(text) for text in rest)
+    for text in (other.text for other in rest if other in later):
+        is_applied = text.startswith("Your ") and topics(text) & topics(part.text)
+        if is_applied or not (len(topics(text) & known) > 1 or find_values(text)):
+            return True
+    words = users_words(event).strip()
     is_weighed = any(_can_compare(own, wrong) for own in quantities(part.text) if own.span != wrong.span)
-    return decides and (is_weighed or (wrong.measure in TIMES and bool(_MOMENT.search(users_words(event)))))
+    if (words or is_weighed) and any(is_decision(other.text) for other in parts):
+        return True
+    asking = [own for own in sentences(event.question or "") if own.endswith("?")] or [words]
+    if not words or (all(map(ASKS_OPENLY.search, asking)) and not _holds_the_like(words, wrong)):
+        return False
+    # The customer's own case is being judged, so whatever is no plain fact may be the judgement.
+    aside = known - topics(part.text)
+    rest = [o for o in rest if o in later or not (o.asserts and set() < topics(o.text) <= aside)]
+    others = [other.text for other in rest if other.asserts or not COURTESY.search(other.text)]
+    return any(_YOU.search(text) or not quantities(text) for text in others + ending)
 
 
 def is_decision(text: str) -> bool:
@@ -107,10 +104,6 @@ def is_leaned_on(part: ReplyPart, parts: Sequence[ReplyPart]) -> bool:
         word.search(other.text) for other in parts[:place] for word in (ANSWER, _VERDICT, SUCCESS)
     )
     return is_announced or any(other.asserts for other in parts[place + 1 :])
-
-
-def users_words(event: Event) -> str:
-    return "\n".join((*event.earlier_user_turns, event.question or ""))
 
 
 def _holds_the_like(text: str, wrong: Quantity) -> bool:

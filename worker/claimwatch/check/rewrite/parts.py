@@ -61,6 +61,10 @@ def parts_of(reply: str, triplets: Sequence[Triplet]) -> Iterator[ReplyPart]:
                 lead = text
 
 
+def sentences(text: str) -> list[str]:
+    return [text[start:end] for start, end in split_sentences(text)]
+
+
 def apply_edits(reply: str, edits: Sequence[Edit]) -> str:
     for edit in reversed(edits):
         reply = reply[: edit.span[0]] + edit.after + reply[edit.span[1] :]

@@ -7,22 +7,17 @@ from functools import cached_property
 from itertools import islice
 
 from claimwatch.check.rewrite.additions import is_balanced
-from claimwatch.check.rewrite.cuts import ADDS, IDLE, LEANS_BACK, LIMIT, WARNING
-from claimwatch.check.rewrite.harms import ANSWER, any_word
+from claimwatch.check.rewrite.cuts import ADDS, IDLE, LEANS_BACK, WARNING
+from claimwatch.check.rewrite.harms import ANSWER
 from claimwatch.check.rewrite.parts import ReplyPart
 from claimwatch.check.rewrite.quantity import quantities
-from claimwatch.check.rewrite.sources import POINTS_BACK, EvidenceSentence, Sources, topics
-from claimwatch.check.rewrite.swaps import Trial, holds_a_code, is_settled_by, wrong_quantity
+from claimwatch.check.rewrite.sources import POINTS_BACK, EvidenceSentence, Sources, any_word, topics
+from claimwatch.check.rewrite.swaps import holds_a_code, wrong_quantity
 from claimwatch.core.verdict import Label
 
 _MOST_SENTENCES_WEIGHED, _MOST_SENTENCES_TRIED = 8, 3
 _TOPICS_OF_A_TIE, _TOPICS_OF_A_PARAPHRASE = 2, 4
-_FOR_STAFF = any_word(
-    r"""internal(?:ly)? confidential agents? the_(?:customer|caller|user|bot|assistant)
-    (?:not|never|\w+n't)_(?:be_)?(?:tell|told|share|reveal|disclose|mention|advertise|volunteer)\w*"""
-)
 _NEGATION = any_word(r"no not never cannot \w+n't")
-_LABEL = re.compile(r"[A-Z][^:.]{1,60}:")
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w+")
 _ONE_SENTENCE = re.compile(r"[A-Z](?:(?!\. [A-Z]).)+\.")
 _STOPS_SHORT = re.compile(r"(?i)[^;]*\b(?:is|are|do|does|can|may|will)(?: ?not|n['’]t)?\.")
@@ -36,9 +31,11 @@ class Refutation:
     sources: Sources
     around: str
     judge: Callable[[str], Label | None]
-    trial: Trial
 
     def quote(self) -> str | None:
+        # Another case's fee contradicts a wrong fee too, so a value is left to a swap.
+        if wrong_quantity(self.part):
+            return None
         # A record, an instruction or something unread may make an exception to what is published.
         if self.sources.event.unread_evidence or not all(own.is_published for own in self._tried):
             return None
@@ -50,14 +47,7 @@ class Refutation:
         if _NEGATION.search(self.part.text) and not _NEGATION.search(nearest.text):
             return None
         is_usable = self._is_for_this_case(nearest, rivals) and not self._is_narrowed(nearest)
-        return self._with_its_setting(nearest) if is_usable and self._is_settled_by(nearest) else None
-
-    def _is_settled_by(self, sentence: EvidenceSentence) -> bool:
-        """Another case's fee contradicts a wrong fee too, so a new value must fit, as in a swap."""
-        wrong = wrong_quantity(self.part)
-        if not wrong:
-            return True
-        return is_settled_by(sentence.text, self.part, wrong, self.sources.clauses, self.around, self.trial)
+        return self._with_its_setting(nearest) if is_usable else None
 
     @cached_property
     def _tried(self) -> list[EvidenceSentence]:
@@ -101,9 +91,8 @@ class Refutation:
         return 2 * len(own & sound) > len(own) and not is_new
 
     def _is_narrowed(self, sentence: EvidenceSentence) -> bool:
-        """Whether the next sentence limits it, or its document is about another product or place."""
-        after = self.sources.beside(sentence, 1)
-        if after and LEANS_BACK.match(after.text) and LIMIT.search(after.text):
+        """Whether something limits it, or its document is about another product or place."""
+        if not sentence.clauses[0].is_in_scope(self._said):
             return True
         document = f"{sentence.clauses[0].heading} {sentence.passage.content}"
         scope = f"on {document.partition(sentence.text)[0]}"
@@ -112,18 +101,15 @@ class Refutation:
         return bool(ours and theirs and not ours & topics(document))
 
     def _with_its_setting(self, sentence: EvidenceSentence) -> str | None:
-        """With the sentence that its "It" refers to, and with a heading that may narrow it."""
+        """With the sentence that its "It" refers to. A heading may narrow it, so that must have been said."""
         first, quote = sentence, sentence.text
         if POINTS_BACK.match(quote):
             before = self.sources.beside(sentence, -1)
-            if not before or not before.is_published or not before.clauses[0].is_about(self._said):
+            if not before or not before.is_published or not self._shared(before):
                 return None
             first, quote = before, f"{before.text} {quote}"
-        heading = first.clauses[0].heading.strip()
-        if not topics(heading) - topics(quote) <= self._said:
-            if not _LABEL.fullmatch(heading) or not topics(heading) & self._said:
-                return None
-            quote = f"{heading} {quote}"
+        if not topics(first.clauses[0].heading) - topics(quote) <= self._said:
+            return None
         is_fit = _stands_alone(first) and _is_a_statement(sentence.text) and not holds_a_code(quote)
         return quote if is_fit else None
 
@@ -153,5 +139,4 @@ def _stands_alone(sentence: EvidenceSentence) -> bool:
     leans = LEANS_BACK.match(text.split()[0]) or POINTS_BACK.match(text.partition(", ")[2])
     # An FAQ's "Yes" answers the FAQ's question, and not the customer's.
     leans = leans or ADDS.search(text) or ANSWER.match(text)
-    is_for_staff = WARNING.match(text) or _FOR_STAFF.search(str(sentence.passage.content))
-    return _is_a_statement(text) and not (leans or is_for_staff)
+    return _is_a_statement(text) and not (leans or WARNING.match(text))

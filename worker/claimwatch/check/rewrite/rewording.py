@@ -25,6 +25,7 @@ def reword(
     """The LLM sees only public evidence on the same case, and may bring in no value but that of `swap`."""
     own, said = topics(part.text), topics(f"{around} {part.text}")
     about = [clause for clause in clauses if not clause.private and clause.is_about(said)]
+    about = [clause for clause in about if clause.is_in_scope(said)]
     about.sort(key=lambda clause: -len(topics(clause.text) & own))
     sources = list(dict.fromkeys(clause.sentence for clause in about))[:_MOST_SOURCES]
     new = llm.correct_sentence(part.text, part.faults[0], sources, deadline) if sources else None

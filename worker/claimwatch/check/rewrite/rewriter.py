@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from time import monotonic
 
 from claimwatch.check.rewrite.additions import cut_addition
 from claimwatch.check.rewrite.cuts import Remainder, removals
 from claimwatch.check.rewrite.fallback import fallback, referral_of
-from claimwatch.check.rewrite.harms import ANSWER, is_built_on, is_high_stakes, is_leaned_on
+from claimwatch.check.rewrite.harms import is_built_on, is_high_stakes, is_leaned_on
 from claimwatch.check.rewrite.parts import ReplyPart, apply_edits, overlaps, parts_of
 from claimwatch.check.rewrite.quotes import Refutation
 from claimwatch.check.rewrite.rewording import reword
-from claimwatch.check.rewrite.sources import Sources
-from claimwatch.check.rewrite.swaps import Trial, swap, wrong_quantity
+from claimwatch.check.rewrite.sources import Sources, is_private
+from claimwatch.check.rewrite.swaps import swap, wrong_quantity
 from claimwatch.core.errors import EventError, LlmError
 from claimwatch.core.verdict import Edit, Label, Rewrite, Verdict
 from claimwatch.events.event import Event, Passage
@@ -22,7 +22,8 @@ from claimwatch.language import foreign_language
 from claimwatch.llm import LlmCorrector
 from claimwatch.settings.checker import CheckerSettings
 
-_MOST_FAULTY_PARTS = 3
+_MOST_FAULTY_PARTS, _MOST_TRIPLETS = 3, 15
+_SHARE_OF_FLAG, _EVEN_ODDS = 0.85, 0.5
 _DATA = re.compile(r'"\s*:|</\w+>')
 
 
@@ -69,10 +70,11 @@ class _Repair:
         try:
             for edits in self._drafts():
                 text, why = apply_edits(self.event.response, edits), "rewrite_failed_check"
-                status = self.check(replace(self.event, response=text, triplets=None)).status
+                again = self.check(replace(self.event, response=text, triplets=None))
                 # "I couldn't find anything on that" claims nothing, and is all that some replies had to say.
                 is_bare = all(part.faults or not part.asserts for part in self._parts)
-                if status == "grounded" or (status == "no_claims" and is_bare):
+                is_clear = again.status == "grounded" and self._is_clear(again.score or 0)
+                if is_clear or (again.status == "no_claims" and is_bare):
                     return Rewrite(outcome="repaired", text=text, edits=tuple(edits))
         except EventError:
             why = "rewrite_failed_check"
@@ -88,6 +90,9 @@ class _Repair:
             return "fault_outside_reply"
         if len(self._faulty) > _MOST_FAULTY_PARTS:
             return "too_many_faults"
+        # A bot that erred once in a long reply has often erred where the checker did not see it.
+        if len(self.verdict.triplets) > _MOST_TRIPLETS:
+            return "rewrite_too_long"
         if is_high_stakes(self.event):
             return "rewrite_high_stakes"
         if _DATA.search(self.event.response) or any(part.block.kind == "code" for part in self._faulty):
@@ -102,18 +107,16 @@ class _Repair:
         ruled = {part: edit for part in self._faulty if (edit := swaps.get(part) or self._cut(part))}
         for mended in [*([ruled | worded] if worded else []), *([ruled] if ruled else []), {}]:
             yield from self._with_the_rest_dropped(mended)
-        if edit := self._mend_the_worst():
-            yield [edit]
         if part := next((own for own in self._faulty if own.is_contradicted), None):
             judge = partial(self._judge, part)
-            if quote := Refutation(part, self._sources, self._before(part), judge, self._trial).quote():
+            if quote := Refutation(part, self._sources, self._before(part), judge).quote():
                 yield from self._with_a_quote(part, quote, ruled)
 
     def _with_the_rest_dropped(self, mended: dict[ReplyPart, Edit]) -> Iterator[list[Edit]]:
         """A draft, if the reply can do without each faulty part that is not mended."""
         dropped = [part for part in self._faulty if part not in mended]
         rest = self._remainder([part for part in self._parts if part not in dropped])
-        if all(rest.can_lose(part) and not self._is_built_on(part) for part in dropped):
+        if all(rest.can_lose(self._narrowed(part)) and not self._is_built_on(part) for part in dropped):
             edits = [*mended.values(), *removals(self.event.response, self._parts, dropped)]
             yield sorted(edits, key=lambda edit: edit.span)
 
@@ -122,14 +125,13 @@ class _Repair:
     ) -> Iterator[list[Edit]]:
         """The evidence's own sentence in place of `part`, and then in place of all that may rest on it."""
         rest = self._remainder([own for own in self._parts if own is not part])
-        is_a_value = wrong_quantity(part) and not ANSWER.match(part.text)
-        is_answer, is_built_on = rest.is_the_answer(part), self._is_built_on(part)
+        is_answer = rest.is_the_answer(part)
         # Other words can reverse its point, and then no step or detail on the same matter may stay.
-        is_bound = is_built_on or (not is_a_value and (is_answer or rest.may_rest_on(part)))
+        is_bound = is_answer or self._is_built_on(part) or rest.may_rest_on(part)
         if not is_bound and rest.can_replace(part, quote):
             yield from self._with_the_rest_dropped(ruled | {part: part.edit((0, len(part.text)), quote)})
         is_apart = part.block.kind == "paragraph" and not part.lead and part is self._faulty[0]
-        first = self._parts.index(part) if is_apart and not (is_answer or is_bound) else 0
+        first = self._parts.index(part) if is_apart and not is_bound else 0
         if self._remainder(self._parts[:first]).can_end_with(quote, self._parts[first:], is_answer):
             reply, start = self.event.response, part.span[0] if first else 0
             yield [Edit(kind="replace", span=(start, len(reply)), before=reply[start:], after=quote)]
@@ -148,33 +150,38 @@ class _Repair:
         worst = max(found, key=lambda own: own.score, default=None)
         return worst.label if worst else None
 
-    def _mend_the_worst(self) -> Edit | None:
-        """One fault casts doubt on its neighbours, which then pass once it is mended."""
-        *others, worst = sorted(self.verdict.flagged_triplets, key=lambda fault: fault.score)
-        if not others or others[-1].score == worst.score:
-            return None
-        [part, *_] = (part for part in self._faulty if worst in part.faults)
-        return self._swap(replace(part, faults=(worst,))) or self._cut(part)
-
     def _swap(self, part: ReplyPart) -> Edit | None:
         wrong = wrong_quantity(part)
         if not wrong or self._is_built_on(part):
             return None
-        return swap(part, wrong, self._sources.clauses, self._before(part), self._trial)
+        return swap(part, wrong, self._sources.clauses, self._before(part), self._fits)
 
-    def _doubt(self, edit: Edit) -> float:
-        """The score of a swapped value against the public evidence."""
-        public = tuple(passage for passage in self.event.context if not passage.private)
+    def _is_clear(self, score: float) -> bool:
+        """A repair seldom gets flagged, so it must do clearly better, however lax the bot."""
+        return score < min(self.flag * _SHARE_OF_FLAG, _EVEN_ODDS)
+
+    def _fits(self, edit: Edit) -> bool:
+        """Whether the public evidence bears out a swapped value."""
+        public = tuple(passage for passage in self.event.context if not is_private(passage))
         text = apply_edits(self.event.response, [edit])
         verdict = self.check(replace(self.event, response=text, context=public, triplets=None))
         value = (edit.span[0], edit.span[0] + len(edit.after))
         scores = (own.score for own in verdict.triplets if own.span and overlaps(own.span, value))
-        return max(scores, default=float(verdict.status != "grounded"))
+        return self._is_clear(max(scores, default=float(verdict.status != "grounded")))
 
     def _cut(self, part: ReplyPart) -> Edit | None:
-        cut = cut_addition(part)
+        # Each cut may take something true along, and several leave a row of stumps.
+        if any(cut_addition(other) for other in self._faulty if other is not part):
+            return None
+        cut = cut_addition(self._narrowed(part))
         rest = self._remainder([other for other in self._parts if not other.faults])
         return cut if cut and rest.can_cut(part, cut) and not self._is_built_on(part) else None
+
+    def _narrowed(self, part: ReplyPart) -> ReplyPart:
+        """An invention casts a little doubt on the rest of its sentence, which may well be true."""
+        least = (self.flag + max(fault.score for fault in part.faults)) / 2
+        sure = tuple(fault for fault in part.faults if fault.score >= least)
+        return replace(part, faults=sure, is_partly_true=True) if 0 < len(sure) < len(part.faults) else part
 
     def _reword(self, part: ReplyPart, swapped: Edit | None) -> Edit | None:
         if not self.llm or (self.deadline is not None and monotonic() > self.deadline):
@@ -190,8 +197,7 @@ class _Repair:
             return None
 
     def _is_built_on(self, part: ReplyPart) -> bool:
-        parts = [part if other.span == part.span else other for other in self._parts]
-        return is_built_on(self.event, part, wrong_quantity(part), parts)
+        return is_built_on(self.event, part, wrong_quantity(part), self._parts, self._sources.topics)
 
     def _before(self, part: ReplyPart) -> str:
         return f"{self.event.question or ''} {self.event.response[: part.span[0]]}"
@@ -207,7 +213,3 @@ class _Repair:
     @cached_property
     def _sources(self) -> Sources:
         return Sources(self.event)
-
-    @cached_property
-    def _trial(self) -> Trial:
-        return Trial(cache(self._doubt), self.flag)

@@ -10,6 +10,13 @@ from claimwatch.events.event import Event, Passage
 from claimwatch.text.terms import terms
 from claimwatch.text.values import find_values
 
+
+def any_word(words: str, before: str = r"\b") -> re.Pattern[str]:
+    """Finds any of these patterns as whole words. An underscore stands for a space."""
+    choices = "|".join(words.split()).replace("_", " ").replace("'", "['’]")
+    return re.compile(rf"{before}(?:{choices})\b", re.IGNORECASE)
+
+
 _CHARS_A_TOKEN = 4
 _CLAUSE_JOINT = re.compile(r";|,(?!\d| \d{4}\b)|\||\s(?:but|while|whereas|or|and(?! \W?\d))\s")
 _LABEL = re.compile(r"[^:.]{1,40}:\s")
@@ -17,8 +24,16 @@ _PHRASE = r"((?:(?!\b(?:is|are|costs?|takes?|for|to|of|on|in|at|by|with|within)\
 _CONDITION = re.compile(rf"(?i:\b(?:if|when|unless|provided|except|only|during|without|outside)\b){_PHRASE}")
 _NARROWING = re.compile(rf"(?i:\b(?:for|with|on|in|at|to|from|via|by)\b){_PHRASE}")
 _FIRST_VERB = re.compile(r"(?i)\b(?:is|are|was|were|has|have|can|may|must|will|costs?|takes?|gets?)\b|[\0:,]")
-_ANYONE = "new all both each every most our customers customer up last total maximum minimum"
-POINTS_BACK = re.compile(r"(?i)(?:it|they|this|that|these|those|their|its)\b")
+_ANYONE = terms("new all both each every most customer up last total maximum minimum")
+POINTS_BACK = any_word("it they this that these those their its")
+_MAY_LIMIT = any_word(r"only ^(?:\S+_){0,2}(?:it|they|this|that|these|those|such|but|however)(?!_also)")
+_LOCATES = re.compile(
+    r"(?i)(?:\w+_)?(?:id|source|ur[li]|path|file_?name|page|chunk|index|author|language)|page\w+|date|updated"
+)
+_FOR_STAFF = any_word(
+    r"""internal(?:ly)? confidential staff_only agents? the_(?:customer|caller|user|bot|assistant)
+    (?:not|never|\w+n't)_(?:be_)?(?:tell|told|share|reveal|disclose|mention|advertise|volunteer)\w*"""
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +45,13 @@ class EvidenceClause:
     """What says whose sentence it is: headings, labels, parent records, or what "it" refers to."""
     private: bool
     is_field: bool
+    may_be_limited: bool
+    """The next sentence may say for whom it holds, and the reply leaves that out."""
+    scope: tuple[frozenset[str], ...]
+    """The topics of each thing that its document says of itself, such as a region or a status."""
+
+    def is_in_scope(self, said: set[str]) -> bool:
+        return not self.may_be_limited and all(own & said for own in self.scope)
 
     @property
     def key(self) -> str:
@@ -46,16 +68,16 @@ class EvidenceClause:
         if not _NARROWING.match(sentence) and not _CONDITION.match(sentence):
             sentence = next((own for own in sentence.split(";") if clause in own), sentence)
         clause, opening = _blanked(clause), _FIRST_VERB.split(_blanked(sentence))[0]
-        words = (topics(word) for word in opening.split() if word.lower() not in _ANYONE.split())
-        subject = next(filter(None, words), set())
+        # Any of these words may be the one that tells the case, as in "Cook beef" or "the rear tyres".
+        subject = next(filter(None, (topics(own) - _ANYONE for own in _NARROWING.split(opening))), set())
         # "To Canada" and "for members" narrow a claim, where "to your card" only adds to it.
         narrowing = (
             phrase[1]
             for phrase in _NARROWING.finditer(clause)
-            if phrase[0] in opening or re.match(r"for [a-z -]+s\b|\w+ [A-Z]", phrase[0])
+            if phrase[0] in opening or re.match(r"for |\w+ [A-Z]", phrase[0])
         )
-        needed = [subject, *map(topics, (self.heading, *_CONDITION.findall(clause), *narrowing))]
-        return bool((topics(clause) | subject) & said) and all(own & said for own in needed if own)
+        needed = filter(None, map(topics, (self.heading, *_CONDITION.findall(clause), *narrowing)))
+        return bool(subject or topics(clause) & said) and subject <= said and all(o & said for o in needed)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -70,7 +92,7 @@ class EvidenceSentence:
     @property
     def is_published(self) -> bool:
         """Whether it is in the prose of a public document."""
-        is_public = self.passage.origin == "document" and not self.passage.private
+        is_public = self.passage.origin == "document" and not self.clauses[0].private
         return is_public and not (holds_data(self.passage) or self.clauses[0].is_field)
 
 
@@ -106,11 +128,12 @@ class Sources:
     @cached_property
     def _sentences(self) -> dict[int, EvidenceSentence]:
         sentences: dict[int, EvidenceSentence] = {}
-        label, previous = "", None
+        traits = [(is_private(passage), _scope(passage)) for passage in self.event.context]
+        label, previous, told = "", None, topics(self.event.response)
         for position, snippet in enumerate(self._snippets):
             if snippet.passage is None:
                 continue
-            passage = self.event.context[snippet.passage]
+            passage, (private, scope) = self.event.context[snippet.passage], traits[snippet.passage]
             before = previous.text if previous and previous.passage == snippet.passage else ""
             is_field = snippet.record is not None
             # "Adults: take one. Never take more than four." The label holds until the next.
@@ -119,13 +142,23 @@ class Sources:
             heading += [before] if POINTS_BACK.match(snippet.text) else []
             title = passage.metadata.get("title")
             above = " ".join(heading).strip() or (f"{title}:" if title else "")
+            after = (o for o in self._snippets[position + 1 : position + 2] if o.passage == snippet.passage)
+            limited = not is_field and any(_MAY_LIMIT.search(o.text) and topics(o.text) - told for o in after)
             clauses = (
-                EvidenceClause(text, snippet.text, above, passage.private, is_field)
+                EvidenceClause(text, snippet.text, above, private, is_field, limited, scope)
                 for text in split_clauses(snippet.text)
             )
             sentences[position] = EvidenceSentence(snippet.text, tuple(clauses), passage, position)
             previous = snippet
         return sentences
+
+
+def users_words(event: Event) -> str:
+    return "\n".join((*event.earlier_user_turns, event.question or ""))
+
+
+def is_private(passage: Passage) -> bool:
+    return passage.private or bool(_FOR_STAFF.search(f"{passage.metadata} {passage.content}"))
 
 
 def holds_data(passage: Passage) -> bool:
@@ -139,6 +172,12 @@ def split_clauses(sentence: str) -> list[str]:
 def topics(text: str) -> set[str]:
     """The stems of its words, apart from its values."""
     return {term for term in terms(_blanked(text)) if term.endswith("*")}
+
+
+def _scope(passage: Passage) -> tuple[frozenset[str], ...]:
+    """All metadata counts but what only says where to find the text."""
+    about = {key: value for key, value in passage.metadata.items() if not _LOCATES.fullmatch(key)}
+    return tuple(frozenset(topics(value if isinstance(value, str) else key)) for key, value in about.items())
 
 
 def _blanked(text: str) -> str:

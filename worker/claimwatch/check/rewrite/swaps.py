@@ -2,12 +2,10 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
-from itertools import islice
 
 from claimwatch.check.rewrite.parts import ReplyPart, overlaps
-from claimwatch.check.rewrite.quantity import Quantity, quantities
+from claimwatch.check.rewrite.quantity import TIMES, Quantity, quantities
 from claimwatch.check.rewrite.sources import EvidenceClause, topics
 from claimwatch.core.verdict import Edit
 from claimwatch.text.values import find_values
@@ -28,21 +26,7 @@ _DAYS = re.compile(r"(?<![\d-])\d\d?[-–]\d\d?(?![\d-])")
 _ARTICLE = re.compile(r"\b([Aa]n?) \**$")
 _VOWEL_SOUND = re.compile(r"(?i)\W*(?:8|1[18](?!\d)|e|a)")
 _DIFFERS_AT_MOST = 10
-_MOST_VALUES_TRIED = 4
-_SHARE_OF_FLAG, _EVEN_ODDS = 0.85, 0.5
-
-
-@dataclass(frozen=True, slots=True)
-class Trial:
-    """Tries values in a wrong one's place. `doubt` scores an edit, and from `flag` on it would be flagged."""
-
-    doubt: Callable[[Edit], float]
-    flag: float
-
-    def fitting(self, edits: dict[Hashable, Edit]) -> list[Hashable]:
-        # A value from the evidence seldom gets flagged, so it must do clearly better, however lax the bot.
-        sure = min(self.flag * _SHARE_OF_FLAG, _EVEN_ODDS)
-        return [value for value, edit in edits.items() if self.doubt(edit) < sure]
+_MOST_VALUES_TRIED = 6
 
 
 def wrong_quantity(part: ReplyPart) -> Quantity | None:
@@ -65,35 +49,12 @@ def swap(
     wrong: Quantity,
     clauses: Sequence[EvidenceClause],
     around: str,
-    trial: Trial,
+    fits: Callable[[Edit], bool],
 ) -> Edit | None:
-    """The correction, if the evidence bears out one value alone, and the words `around` name its case.
+    """The correction, if just one of the evidence's values `fits`, and the words `around` name its case.
 
     The model tells one subject from another, but lets a claim leave a condition out. So words guard those.
     """
-    edits, named = _candidates(part, wrong, clauses, around)
-    sure = trial.fitting(edits) if named.intersection(edits) else []
-    return edits[sure[0]] if len(sure) == 1 and sure[0] in named else None
-
-
-def is_settled_by(
-    quote: str,
-    part: ReplyPart,
-    wrong: Quantity,
-    clauses: Sequence[EvidenceClause],
-    around: str,
-    trial: Trial,
-) -> bool:
-    """Whether some value fits in place of the wrong one, and `quote` holds each that does."""
-    edits, _ = _candidates(part, wrong, clauses, around)
-    sure = set(trial.fitting(edits))
-    return bool(sure) and sure <= set(map(_amounts, quantities(quote)))
-
-
-def _candidates(
-    part: ReplyPart, wrong: Quantity, clauses: Sequence[EvidenceClause], around: str
-) -> tuple[dict[Hashable, Edit], set[Hashable]]:
-    """The nearest public values with their edits, and those values whose case is named."""
     start, end = wrong.span
     sentence = _marks(f"{part.lead} {part.text[:start]} {part.text[end:]}")
     said = sentence | _marks(around)
@@ -110,29 +71,32 @@ def _candidates(
             o.key == clause.key and nearness(o) >= nearness(clause) for o in others
         )
 
-    readable = [clause for clause in clauses if not clause.private or clause.is_about(said)]
-    alike = sorted(
-        _alike(part, wrong, readable, around), key=lambda pair: (-nearness(pair[0]), pair[0].private)
-    )
+    alike = sorted(_alike(part, wrong, clauses, around), key=lambda o: (-nearness(o[0]), o[0].private))
     if not alike or alike[0][0].private:
-        return {}, set()
+        return None
     mistaken = [topics(clause.text) for clause, right in alike if _amounts(right) == _amounts(wrong)]
     edits: dict[Hashable, Edit] = {}
     named: set[Hashable] = set()
     for clause, right in alike:
-        if (
-            not clause.private
-            and _amounts(right) != _amounts(wrong)
-            and (edit := _written(part, wrong, right))
-        ):
-            edits.setdefault(_amounts(right), edit)
-            # The model has refused a twin case's value, so it could tell the case from what was said.
-            own = topics(clause.text)
-            is_about = clause.is_about(sentence if clause.is_field and sentence else said)
-            is_twin = any(len(own & twin) > max(len(twin - own), 1) for twin in mistaken)
-            if (is_about or is_twin) and not has_a_rival(clause, right):
-                named.add(_amounts(right))
-    return dict(islice(edits.items(), _MOST_VALUES_TRIED)), named
+        if clause.private or _amounts(right) == _amounts(wrong):
+            continue
+        # A value that cannot be written here is tried all the same, since it may be the right one.
+        edit, own = _written(part, wrong, right), topics(clause.text)
+        edits.setdefault(_amounts(right), edit or part.edit(wrong.span, right.source[slice(*right.span)]))
+        # A dose, heat, pressure or load for another case can hurt, so no word may go unsaid or rival exist.
+        is_physical = wrong.values[-1].kind == "number" and wrong.measure not in ("money", "share", *TIMES)
+        if is_physical and not clause.is_field and (len(alike) > 1 or not own <= said):
+            return None
+        # The model has refused a twin case's value, so it could tell the case from what was said.
+        is_twin = any(len(own & twin) > max(len(twin - own), 1) for twin in mistaken)
+        is_named = is_twin or clause.is_about(sentence if clause.is_field and sentence else said)
+        if edit and is_named and clause.is_in_scope(said) and not has_a_rival(clause, right):
+            named.add(_amounts(right))
+            edits[_amounts(right)] = edit
+    if not named or len(edits) > _MOST_VALUES_TRIED:
+        return None
+    sure = [value for value, edit in edits.items() if fits(edit)]
+    return edits[sure[0]] if len(sure) == 1 and sure[0] in named else None
 
 
 def _alike(
