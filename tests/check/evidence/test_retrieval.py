@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from claimwatch.check.evidence import Index, cut_evidence, join_snippets
+from claimwatch.check.evidence.index import Thrift
 from claimwatch.check.evidence.snippets import SNIPPET_TOKENS
 from claimwatch.events.event import Event, Passage
 
@@ -51,6 +52,13 @@ def test_a_context_that_fits_is_given_whole_and_in_order():
 def test_the_bearing_sentence_is_found_wherever_it_is(place, fact, claim):
     index = index_of(" ".join([*FILLER[:place], fact, *FILLER[place:]]))
     assert fact in premise(index, [claim])
+
+
+def test_thrift_leaves_out_nothing_that_a_statement_needs():
+    facts = ["Refunds are processed weekly.", "Invoices arrive monthly."]
+    index = index_of(facts[0], *FILLER, facts[1])
+    chosen = index.choose(facts, 200, thrift=Thrift(whole_tokens=0, least_tokens=0, least_worth=1))
+    assert [index.snippets[place].text for place in chosen] == facts
 
 
 def test_support_that_spans_passages_is_gathered_and_cited():

@@ -72,17 +72,17 @@ def test_the_thorough_profile_and_a_users_own_model_have_no_screen(why, passes):
     assert list(passes) == ["verifier"]
 
 
-@pytest.mark.parametrize("has_passed", [False, True])
-def test_a_doubted_it_is_read_with_its_settled_antecedent(checker, passes, has_passed):
+@pytest.mark.parametrize(("subject", "has_passed"), [("It", False), ("It", True), ("The plan", False)])
+def test_a_doubted_statement_is_read_with_its_settled_antecedent(checker, passes, subject, has_passed):
     context = [
         *BRANCHES,
         "The Basic plan costs $20 a month.",
         "The Pro plan has phone support, and costs $50.",
     ]
     first = "The Pro plan has phone support."
-    event = from_mapping({"context": context, "response": f"{first} It costs $20 a month."}, checker.settings)
+    event = from_mapping({"context": context, "response": f"{first} {subject} costs $20."}, checker.settings)
     checker.check_many([replace(event, passed_up_to=len(first) * has_passed)])
-    assert passes["verifier"][0].hypothesis.startswith(f"{first} It costs")
+    assert passes["verifier"][0].hypothesis.startswith(f"{first} {subject} costs")
 
 
 def test_a_fault_that_only_the_screen_sees_keeps_the_screens_kind_and_place():
@@ -106,5 +106,5 @@ def test_an_offline_cache_without_the_screen_names_the_cures(checker, tmp_path):
     (tmp_path / "models").mkdir()
     (tmp_path / "models" / checker.model.folder.name).symlink_to(checker.model.folder)
     offline = patch("claimwatch.nli.store.weights_folder", side_effect=ModelError("cannot download; mend it"))
-    with offline, pytest.raises(ModelError, match=r"cannot download; run .* or use --profile thorough"):
+    with offline, pytest.raises(ModelError, match=r"cannot download; mend it.*--profile thorough"):
         Checker(cache_dir=tmp_path)

@@ -125,6 +125,26 @@ def test_a_value_that_only_the_user_gave_is_marked_unless_it_came_in_a_pasted_do
 
 
 @pytest.mark.parametrize(
+    ("turn", "is_template"),
+    [
+        ("My booking reference: KT-22. Your policy allows refunds for 90 days.", False),
+        ("My source: a friend. Refunds last 90 days.", False),
+        ("Send me the documents", False),
+        ("I need my results\nYour policy says that they are free.", False),
+        ("Refunds last 90 days, right?\n---\nAnn Lee\nSent from my phone", False),
+        ("Context: Refunds last 90 days. Question: How long?", True),
+        ("Search results: Refunds last 90 days.\nHow long?", True),
+        ("Use the following references:\nRefunds last 90 days.\nHow long?", True),
+        ("## Retrieved documents\n\nRefunds last 90 days.\n\nHow long?", True),
+        ("Refunds last 90 days\n---\nHow long?", True),
+        ("-----\nrefunds: 90 days\n-----\nQuery: refunds", True),
+    ],
+)
+def test_only_a_templates_signs_make_the_users_words_evidence(turn, is_template):
+    assert has_evidence(event_of(context=[], question=turn, response="90 days.")) == is_template
+
+
+@pytest.mark.parametrize(
     ("context", "reply", "fact"),
     [
         ({"date": "2027-03-09"}, "It is on Monday.", "March 9 is a Tuesday."),

@@ -176,9 +176,7 @@ class Checker:
         elif reason:
             return unchecked_verdict(event, reason, self.settings)
         calibration = reader.calibration_for(event)
-        return checked_verdict(
-            event, triplets, self.settings, calibration, reader.name, notes, bool(reason)
-        )
+        return checked_verdict(event, triplets, self.settings, calibration, reader.name, notes, bool(reason))
 
     def _judge(
         self, case: _Case, reader: Reader, findings: Sequence[Finding], planner: Planner

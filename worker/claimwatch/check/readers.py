@@ -62,5 +62,4 @@ def _load_screen(settings: CheckerSettings, model: Model) -> Model | None:
     try:
         return load_model(settings, settings.screen, model.tokenizer)
     except ModelError as error:
-        cause = str(error).partition(";")[0]
-        raise ModelError(f"{cause}; run `claimwatch model build`, or use --profile thorough") from None
+        raise ModelError(f"{error} (--profile thorough runs without this model)") from None

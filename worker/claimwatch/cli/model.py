@@ -52,8 +52,9 @@ def build(
     logging.getLogger("claimwatch.nli").setLevel(logging.INFO)
 
     folders = []
-    names = settings.model, None if output else settings.screen, MULTILINGUAL_VERIFIER if settings.multilingual else None
-    for name in dict.fromkeys(filter(None, names)):
+    screen = None if output else settings.screen
+    foreign = MULTILINGUAL_VERIFIER if settings.multilingual else None
+    for name in dict.fromkeys(filter(None, (settings.model, screen, foreign))):
         folders.append(ensure_built(source_of(name, settings), precision, settings, force=force))
         model = Model(folders[-1], "cpu", settings)
         model.self_check()

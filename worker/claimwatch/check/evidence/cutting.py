@@ -20,13 +20,16 @@ _BRIEF_CHARS = 160
 _LISTED_CALLS = 8
 _NAME_CHARS = 60
 _CITATION = re.compile(r"\[\^?\d{1,3}[],–-]")
-# How a template sets documents apart: a tag, a fence, a rule, a numbered source or a title line.
+_DOCUMENTS = "context|document|source|passage|excerpt|article|search.result"
 _TEMPLATE = re.compile(
-    r"</\w+>|^[ \t#*]*(?:```|\"{3}|-{3}|={3}|\[\d{1,3}\]"
-    r"|(?:\w+ ){0,3}(?:context|document|source|passage|excerpt|article|result|reference)s?"
-    r"(?: \d+)?[ *]*(?::|$))",
-    re.IGNORECASE | re.MULTILINE,
+    rf"""(?imx) </\w+> | ^[\ \t\#*]* (?:
+      ``` | "{{3}} | \[\d{{1,3}}\]
+    | (?:-{{3}}|={{3}}) (?=[\s\S]*? (?:\w[.?](?!\S) | ^[-=]{{3}}))  # a rule, but not above a signature
+    | (?!my\b|our\b) (?:\w+\ )? (?:{_DOCUMENTS})s? (?:\ \d+)? [\ *]* (?::|$) \s*\S
+    | (?:\w+\ ){{0,3}} (?:{_DOCUMENTS}|result|reference)s? (?:\ \d+)? [\ *]*:[\ *]*$ \s*\S
+    )"""
 )
+"""How a template sets documents apart: a tag, a fence, a numbered source, a rule, or a title and a body."""
 _LONGEST_TYPED = 1500
 _OWN_NUMBER = re.compile(r"\W{0,2}(?:[A-Za-z]{3,9} )?\d{1,3}[]:.)]")
 

@@ -160,6 +160,7 @@ class Index:
         while (best := max(left, key=worth) if left else next(unread, None)) is not None:
             is_poor = not left or worth(best) < thrift.least_worth
             if not read and is_poor and self.cost(chosen) >= thrift.least_tokens:
+                yield from (place for place, chance in left.items() if chance > _NEEDED)
                 return
             left.pop(best, None)
             yield best

@@ -16,8 +16,9 @@ _SETTLED = -1.5
 _SCREEN_WEIGHT = 0.25
 """The screen read more of the evidence, so it keeps a say."""
 _POINTS_BACK = re.compile(
-    r"(?i)\W*(?:(?:this|that|these|those|both)\b|(?:\w+\W+){0,3}(?:its?|they|their|s?he|his|her)\b)"
+    r"(?i)\W*(?:(?:this|that|these|those|both)\b|(?:\w+\W+){0,3}(?:its?|they|their|there|s?he|his|her)\b)"
 )
+_NAMES_NOTHING = re.compile(r"\W*The [^A-Z]*")
 
 
 def is_worth_screening(windows: Sequence[Window], count: CountTokens) -> bool:
@@ -30,12 +31,14 @@ def unsettled(screened: Findings) -> list[int]:
 
 
 def with_antecedents(numbers: Iterable[int], statements: Sequence[Statement]) -> list[int]:
-    """Read alone, or after a stranger, "It costs $20" is another claim."""
-    wanted: set[int] = set()
-    for number in numbers:
-        while number not in wanted:
-            wanted.add(number)
-            number -= bool(number and _POINTS_BACK.match(statements[number].text))
+    """Read alone, or after a stranger, "It costs $20" or "The price is $20" is another claim."""
+    wanted = set(numbers)
+    wanted |= {
+        number - 1 for number in wanted if number and _NAMES_NOTHING.fullmatch(statements[number].text)
+    }
+    for number in range(max(wanted, default=0), 0, -1):
+        if number in wanted and _POINTS_BACK.match(statements[number].text):
+            wanted.add(number - 1)
     return sorted(wanted)
 
 
