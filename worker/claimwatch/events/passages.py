@@ -35,14 +35,26 @@ _PAYLOAD_KEYS = (
 )
 _FORMAT_KEYS = ("mime_type", "media_type", "source_type", "modality", "detail", "filename", "context")
 _ATTACHMENT_KEYS = frozenset(map(fold, (*_PAYLOAD_KEYS, *_FORMAT_KEYS)))
-# These two match folded names.
+_POINTING_TYPE = re.compile(r"(?:(?<![^\W_])(?i:ref|reference|pointer)|Ref|Reference|Pointer)\Z")
+# These three match folded names.
 _POINTER = re.compile("(file|blob|doc|document|source|content)?(ref|reference|pointer|ur[il]|path)")
-_ABOUT_A_FILE = re.compile("title|filename|page|source|(mime|media)type")
+_ABOUT_A_FILE = re.compile("title|filename|page|source|size|(mime|media)type")
+_MAY_BE_DATA = re.compile(".*path|url|ref|reference")
 _TYPED_PART = re.compile(r'"type": ?"')
 
-_DATA_START = re.compile(r"""\s*+[\[{][\[{\s]*+["']""")
+# Its first string ends as a key or an item does, or no bracket ever closes. "['Tis the season]" is no data.
+_DATA_START = re.compile(
+    r"""\s*+[\[{][\[{\s]*+(["'])(?:(?:\\.|(?!\1).)*+\1\s*+(?:[,:\]}]|\Z)|[^\]}]*+\Z)""", re.DOTALL
+)
 _STRING = re.compile(r""" "(?:[^"\\]++|\\.)*+"? | '(?:[^'\\]++|\\.)*+'? """, re.VERBOSE)
-_CUT_MARK = re.compile(r"(?i)(?:[\[(<]|\.\.\.|…)[\w .,:]{0,40}truncated[\w .,:]{0,40}[\])>]?\s*\Z")
+_HOW_MUCH = (
+    r"(?:[\d .,:…]|(?:output|result|response|content|text|message|file|document|data|log|tool|value"
+    r"|char(?:acter)?|byte|token|word|line|row|item)s?|[km]b|more|rest|remaining|of|the|was|to|at|after|here)*"
+)
+_CUT_MARK = re.compile(
+    rf"(?i)(?:[\[(<]|\.\.\.|…){_HOW_MUCH}truncated"
+    rf"(?:{_HOW_MUCH}|(?:[.,:]| due| for| because| by| to fit)[\w .,:]{{0,40}})[\])>]?\s*\Z"
+)
 _WITHHELD = re.compile(
     r"(?i)[\W_]*redacted[\W_]*|[\[<][\w ]*(redacted|masked|omitted|hidden|filtered)[\w ]*."
 )
@@ -153,9 +165,12 @@ def opened_parts(node: Node) -> Node:
 
 def is_reference(item: Node) -> bool:
     """Whether it is a part of a type that we do not know, and only points at its content."""
-    if not item.has("type") or (part := to_part(item)).kind != "unknown":
+    if not item.has("type") or to_part(item).kind != "unknown":
         return False
-    return part.type.endswith(("ref", "reference", "pointer")) or _only_points(item, _own_fields(item))
+    own = _own_fields(item)
+    if _POINTING_TYPE.search(item.get("type").text):
+        return all(_POINTER.fullmatch(key) or _ABOUT_A_FILE.fullmatch(key) for key in own)
+    return _only_points(item, own) and not any(map(_MAY_BE_DATA.fullmatch, own))
 
 
 def is_only_named(document: Node) -> bool:
