@@ -226,6 +226,29 @@ def test_what_only_describes_or_repeats_the_text_is_no_unread_part(message):
     assert (event.texts, event.unread_reply) == ((REPLY,), False)
 
 
+@pytest.mark.parametrize(
+    ("beside", "is_unread"),
+    [
+        ({"agent": "Billing Agent"}, False),
+        ({"intent": "refund request"}, False),
+        ({"status": "in progress"}, False),
+        ({"topic": "returns and refunds"}, False),
+        ({"queue": "Tier 2", "sent": "2026-01-05 10:00", "tags": ["late delivery"]}, False),
+        ({"intent": {"label": "refund request", "confidence": 0.9}}, False),
+        ({"footer": "Mugs ship free."}, True),
+        ({"footer": "Mugs are free"}, True),
+        ({"footer": "free mugs with every order over the weekend"}, True),
+        ({"offer": "$5 off"}, True),
+        ({"buttons": ["Free mugs"]}, True),
+        ({"gallery": [{"title": "Free mugs"}]}, True),
+    ],
+)
+def test_only_what_could_be_a_claim_is_an_unread_part(beside, is_unread):
+    assert after_the_user(bot(REPLY, **beside)).unread_reply == is_unread
+    calling = bot(None, tool_calls=[{"id": "c", "name": "find", "args": {}}], **beside)
+    assert after_the_user(calling, bot(REPLY)).unread_reply == is_unread
+
+
 @pytest.mark.parametrize("key", ["final_answer", "generation", "text", "botResponse", "note"])
 def test_a_reply_after_the_history_is_read_or_marked(key):
     event = read({"messages": [SYSTEM, USER, bot("Hello.")], key: REPLY})

@@ -12,6 +12,7 @@ from claimwatch.events.node import Node, fold
 from claimwatch.events.parts import Part, holds_prose, to_part
 from claimwatch.events.passages import is_blank
 from claimwatch.events.tools import OUTPUT_KEYS, read_call, read_result
+from claimwatch.text.values import find_values
 
 _ATTACHED: dict[Unread, tuple[str, ...]] = {
     "media": ("images",),
@@ -28,6 +29,12 @@ _ABOUT_THE_TEXT = re.compile(
     "|model|user|created|updated|annotations|citations|sources|references|sourcenodes|searchresults|"
     + "|".join(map(fold, (*SPEAKER_KEYS, *CONTEXT_KEYS)))
 )
+_DISPLAY = re.compile("(?i)card|carousel|button|block|embed|widget|repl(y|ies)|suggest")
+# Unlike a label such as "refund request", it has a stop, a verb or a person, or many words.
+_SENTENCE = re.compile(
+    r"(?i)[.!?。！？](?!\w)|\b(?:is|are|was|were|has|have|will|can|we|you|your)\b|^\s*+(?:\S++\s++){5}\S"
+)
+_LONGEST_LABEL = 200
 _WORD = re.compile(r"\w+")
 
 
@@ -74,7 +81,7 @@ def add_part(message: Message, part: Part) -> None:
 
 def mark_what_else_it_holds(message: Message, node: Node, content: Node) -> None:
     """Attachments are unread, and so are words under a key that we do not know."""
-    if is_blank(content.value):
+    if is_blank(content.value) and not message.calls:
         fields = node.value.items() if isinstance(node.value, dict) else ()
         if any(holds_prose(value) for key, value in fields if _may_be_spoken(key)):
             message.mark_unread()
@@ -97,18 +104,30 @@ def _says_more(node: Node, read: Node, text: str) -> bool:
     return bool(words) and not words.issubset(_WORD.findall(text))
 
 
-def _shown(node: Node, read: Node) -> Iterator[str]:
+def _shown(node: Node, read: Node, *, is_display: bool = False) -> Iterator[str]:
     if isinstance(node.value, list):
         for item in node:
             if to_part(item).kind not in ("hidden", "citation", "call", "result"):
-                yield from _shown(item, read)
+                yield from _shown(item, read, is_display=is_display)
     elif isinstance(node.value, dict):
         for key, value in node.value.items():
             is_new = value and value is not read.value
             if is_new and _may_be_spoken(key) and not _ABOUT_THE_TEXT.fullmatch(fold(key[-64:])):
-                yield from _shown(node.derived(value), read)
-    elif holds_prose(node.text):
+                inner = node.derived(value)
+                yield from _shown(inner, read, is_display=is_display or _is_display(key, inner))
+    elif holds_prose(node.text) and (is_display or _may_be_a_claim(node.text)):
         yield node.text
+
+
+def _is_display(key: str, node: Node) -> bool:
+    """On a card or a button, even two words are said to the customer."""
+    is_nested = isinstance(node.value, dict | list)
+    return is_nested and (bool(_DISPLAY.search(key)) or any(item.has("title", "text") for item in node))
+
+
+def _may_be_a_claim(text: str) -> bool:
+    """A sentence, or an amount. A bare figure or a time, as in "Tier 2", is a label."""
+    return bool(_SENTENCE.search(text)) or any(value.unit for value in find_values(text[:_LONGEST_LABEL]))
 
 
 def _add_citations(message: Message, part: Node) -> None:
