@@ -31,6 +31,20 @@ def test_a_turn_of_the_bots_that_the_reply_repeats_is_no_evidence(name):
         assert "90 days" not in str(read(context=TRANSCRIPTS[name], response=reply).context)
 
 
+@pytest.mark.parametrize(
+    "more",
+    [
+        "Customer service can send a label.",
+        "Ask the customer service team.",
+        "See the user guide.",
+        "The customer pays for postage.",
+        "The assistant manager can help.",
+    ],
+)
+def test_a_speakers_name_in_everyday_use_makes_no_summary(more):
+    assert "90 days" not in str(read(context=TRANSCRIPTS["plain"], response=f"{REPLY} {more}").context)
+
+
 def test_a_reply_with_labels_of_its_own_is_taken_out_whole():
     reply = "Sure.\n\nWindow: 90 days\nFee: $0"
     event = read(context=f"User: Terms?\nAssistant: {reply}\n\n{POLICY}", response=reply)
@@ -61,7 +75,15 @@ def test_a_pair_is_this_turn_unless_another_question_was_asked(question, is_kept
 
 @pytest.mark.parametrize(
     "summary",
-    [f"The user asked about returns. {REPLY}", f'Assistant said: "{REPLY}"', "The window is 90 days."],
+    [
+        f"The user asked about returns. {REPLY}",
+        f"The customer wants to know how long. {REPLY}",
+        f"The customer was then told this. {REPLY}",
+        f"The user's question is about returns. {REPLY}",
+        f"According to the assistant, {REPLY}",
+        f'Assistant said: "{REPLY}"',
+        "The window is 90 days.",
+    ],
 )
 def test_a_summary_is_checked_against_the_whole_transcript(summary):
     assert read(context=TRANSCRIPTS["plain"], response=summary).context[0].content == TRANSCRIPTS["plain"]

@@ -21,8 +21,15 @@ _MAY_HAVE_SPEAKERS = re.compile(
 )
 _CLAUSE_END = re.compile(r"[.!?:;,\n]|\\n")
 _END_OF_LINE = re.compile(r"[^\w\n]*+(?:\n|\Z)")
-_NAMES_A_SPEAKER = re.compile(
-    r"\b(?:[Tt]he (?i:user|customer|assistant|(?:chat)?bot|ai)|User|Customer|Assistant|Bot)\b(?! [A-Z])"
+# It tells what a speaker said or did. "Customer service" and "the customer pays" tell of no conversation.
+_REPORTS_A_SPEAKER = re.compile(
+    r"""(?x)\b(?:[Tt]he\ (?i:user|customer|assistant|(?:chat)?bot|ai)|User|Customer|Assistant|Bot)
+      (?: ['’]s\ (?:question|request|message|answer|reply|response)
+        | (?:\ (?:then|also|first|later|has|is|\w+ly)\b)*+
+          \ (?:\w+[^\We]ed|agreed|was|had|did|said|told|gave|wrote|sent|got|made|bought|thought|found|took
+            | (?:ask|say|tell|want|[ei]nquire?|explain|answer|confirm|state?|report|mention|complain|offer)
+              (?:s|ing) | replies | responds) )\b
+    | \b(?:[Tt]he\ (?i:assistant|(?:chat)?bot|ai)|Assistant|Bot)[,:]"""
 )
 _SYSTEM_PROMPT = re.compile(
     r"""(?ix)["'](?:
@@ -65,9 +72,9 @@ class _Echoes:
 
     @cached_property
     def _said(self) -> set[tuple[str, ...]]:
-        """A reply that names a speaker sums the transcript up, and may quote it."""
+        """A reply that reports a speaker sums the transcript up, and may quote it."""
         text = "\n".join(self._texts)
-        return set() if _NAMES_A_SPEAKER.search(text) else _clauses(text)
+        return set() if _REPORTS_A_SPEAKER.search(text) else _clauses(text)
 
     def _repeats(self, speaker: Speaker, words: str) -> bool:
         return speaker.name in SURELY_A_BOT and not self._said.isdisjoint(_clauses(words))
