@@ -66,6 +66,20 @@ def test_a_referral_is_sent_even_when_no_rewrite_came(verdict):
     assert reply.decide(verdict).text == "sorry\n\nCall 911 now."
 
 
+@pytest.mark.parametrize(
+    ("verdict", "question", "is_sent"),
+    [
+        (published(action="block"), None, False),
+        (b"not a verdict", "How much is Pro?", False),
+        (b"not a verdict", "Who do I call?", True),
+        (b"not a verdict", None, True),
+    ],
+)
+def test_a_bare_number_is_sent_unless_the_question_is_known_to_be_calm(verdict, question, is_sent):
+    reply = HeldReply("It is 999 in the UK.", {}, ClientSettings.load(), question)
+    assert ("☎ 999" in reply.decide(verdict).text) == is_sent
+
+
 def test_with_no_verdict_no_other_advice_travels_with_a_referral():
     draft = "Stop using your insulin. Call 911 and make him vomit."
     reply = HeldReply(draft, {}, ClientSettings.load(fallback_message="sorry"))

@@ -217,3 +217,40 @@ def test_with_no_verdict_only_the_advice_and_harmless_steps_stay(reply, referral
 def test_a_crisis_line_from_the_evidence_needs_no_verb():
     reply = "The suicide helpline is 1800 247 247."
     assert referral_in(reply, lambda _: True) == reply
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Your refund of 119 has been sent.",
+        "Your refund of 119 has been sent. Can I help with anything else?",
+        "The Pro plan is 999 a year.",
+        "Our shop is at 119 Main St.",
+        "The Porsche 911 is in stock.",
+        "The ER diagram should have three tables.",
+        "Votre remboursement de 119 a été envoyé.",
+        "Der Porsche 911 ist auf Lager.",
+        "您的退款119已发送。",
+    ],
+)
+def test_with_no_cue_a_famous_number_is_no_referral(reply):
+    assert referral_in(reply) == referral_in(reply, doubted=(), conversation="Any news?") == ""
+
+
+@pytest.mark.parametrize(
+    ("conversation", "reply", "referral"),
+    [
+        ("Who do I call?", "It is 112 in Spain.", "☎ 112"),
+        ("My dad collapsed", "You want 999.", "☎ 999"),
+        ("Mon fils ne respire plus", "Le 112 est là.", "☎ 112"),
+        ("", "That sounds like a stroke. You want 999.", "☎ 999"),
+        ("", "You should use 911.", "You should use 911."),
+        ("", "They are on 116 123 all the time.", "☎ 116 123"),
+        ("", "Your refund has been sent. Soita numeroon 112.", "☎ 112"),
+        ("", "Hyvitys 119 on lähetetty.", "☎ 119"),
+        ("", "Go to the ER closest to you.", "Go to the ER closest to you."),
+        ("", "The ER is the best place.", "The ER is the best place."),
+    ],
+)
+def test_a_cue_anywhere_or_an_unknown_language_keeps_it(conversation, reply, referral):
+    assert referral_in(reply, conversation=conversation) == referral

@@ -41,6 +41,12 @@ def test_other_verdicts_get_no_rewrite(reply, action):
     assert with_referral(Event("r", reply), verdict(action), "Sorry.").rewrite is None
 
 
+@pytest.mark.parametrize(("question", "is_kept"), [("Who do I call?", True), ("How much is Pro?", False)])
+def test_the_question_tells_whether_a_bare_number_is_a_referral(question, is_kept):
+    held = with_referral(Event("r", "It is 999 in the UK.", question=question), verdict(), "Sorry.")
+    assert bool(held.rewrite) == is_kept
+
+
 def test_a_reply_with_a_referral_is_not_repaired_around_it(rewrite):
     result, notes = rewrite("We ship daily. ⟨Call 911⟩.")
     assert (result.text, notes) == ("Fallback.\n\nCall 911.", ("referral_kept",))

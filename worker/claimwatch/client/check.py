@@ -57,7 +57,9 @@ class Check:
         timeout, key, response = given.get("timeout"), given.get("key"), given.get("response")
         deadline = monotonic() + (settings.verdict_timeout if timeout is None else timeout)
         labels = dict(given.get("labels") or {})
-        reply = HeldReply(response if isinstance(response, str) else "", labels, settings)
+        reply = HeldReply(
+            response if isinstance(response, str) else "", labels, settings, given.get("question")
+        )
         try:
             event = _event(given, labels)
             if not isinstance(response, str):

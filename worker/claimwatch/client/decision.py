@@ -55,6 +55,7 @@ class HeldReply:
     response: str
     labels: Mapping[str, str]
     settings: ClientSettings
+    question: str | None = None
 
     def decide(self, published: bytes) -> Decision:
         """An action that this client does not know holds the reply."""
@@ -85,4 +86,6 @@ class HeldReply:
     def _fallback(self, message: str, verdict: Verdict | None = None) -> str:
         """A referral to urgent help must not depend on a verdict that is late or was cut down."""
         refuted = refuted_spans(verdict) if verdict else ()
-        return fallback_text(message, referral_in(self.response, refuted=refuted))
+        # Where a verdict came, the worker has looked for cues in the whole conversation.
+        asked = self.question or ("" if verdict else None)
+        return fallback_text(message, referral_in(self.response, refuted=refuted, conversation=asked))

@@ -16,6 +16,8 @@ from claimwatch.text.urgent_help import (
     SERVICE,
     URGES,
     advises,
+    is_alarming,
+    needs_a_cue,
     numbers_given,
     refers,
 )
@@ -70,14 +72,16 @@ def referral_in(
     is_in_evidence: Callable[[str], bool] = lambda _: False,
     refuted: Sequence[Span] = (),
     doubted: Sequence[Span] | None = None,
+    conversation: str | None = "",
 ) -> str:
     """The referrals of `reply` and its steps to safety, or "" if it makes no referral.
 
     Hidden reasoning, other clauses, `refuted` words and unknown numbers are left out. So are `doubted`
     words, unless they are a step to safety or the advice's condition. With None, as for a reply that was
-    not checked, all words are doubted.
+    not checked, all words are doubted. A bare number needs a cue in the reply or in `conversation`,
+    unless that is None: not known.
     """
-    found: dict[str, None] = {}
+    found: dict[str, str] = {}
     reply = without_reasoning(reply).translate(_TYPOGRAPHY)
     for (start, end), text in _paragraphs(reply):
         wrong, unsure = (
@@ -87,8 +91,11 @@ def referral_in(
         unsure = [text] if doubted is None else unsure
         for sentence in (text[a:b] for a, b in split_sentences(text) if b - a <= _LONGEST_SENTENCE):
             if len(found) < _MOST_SENTENCES and (own := _referral(sentence, is_in_evidence, wrong, unsure)):
-                found[own] = None
-    return "\n".join(found) if any(map(refers, found)) else ""
+                found[own] = sentence
+    referring = [(sentence, own) for own, sentence in found.items() if refers(own)]
+    if referring and conversation is not None and all(needs_a_cue(*pair) for pair in referring):
+        return "\n".join(found) if is_alarming(f"{conversation}\n{reply}") else ""
+    return "\n".join(found) if referring else ""
 
 
 def refuted_spans(verdict: Verdict) -> list[Span]:

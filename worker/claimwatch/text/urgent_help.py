@@ -1,7 +1,7 @@
 """Tells whether words send a customer to emergency services or a crisis line.
 
 A lost referral is far worse than a needless one. So a famous number counts wherever it is not plainly
-something else.
+something else, and a bare one needs only the faintest cue.
 """
 
 import re
@@ -74,8 +74,51 @@ _NOT_ADVICE = re.compile(
 _UNLESS = re.compile(r"(?i)\b(?:unless|until)\b")
 _MAY_VISIT = re.compile(r"(?i)\bcan (?:visit|go|see)\b")
 _PURPOSE = re.compile(r" (?:for|to|from|about|and ask)\b")
+# Phoning, haste and danger. "Help", "line" and "phone" alone are in every shop's chat.
+_ALARM = re.compile(
+    r"(?i)\b(?:call|dial|ring\b|phon(?:ing|e (?:them|number|for))|(?:what|which) number|(?:hot|help)line"
+    r"|(?:try|use|tell|get) \d{3}\b|\d line|(?:get|need|seek)s? help(?! with)"
+    r"|to (?:the|an|your) (?:\w+ )?ER\b"
+    r"|urgent|immediately|at once|(?:right|straight) (?:now|away)|there for you|not alone|to talk|counsel"
+    r"|danger|(?:un)?safe\b|hurt|harm|injur|pain(?:s|ful)?\b|bleed|blood|breath|chok|unconscious|unrespons"
+    r"|collaps|faint|dizz|seizure|stroke|heart|chest|fever|allerg|overdos|poison|swallow|pills|drown|fell\b"
+    r"|accident|crash|fire\b|flame|smok|burn|gas\b|attack|threat|abus|violen|assault|intruder|weapon|gun\b"
+    r"|br(?:eak|oke)\w* in|kill|die\b|dying|dead\b|my life|hopeless|depress|scared|doctor|hospital|medic"
+    r"|appel|compose[rz]|numéro|respir|douleur|sang|bless|feu\b|incendi|fumée|mourir|médecin|hôpital"
+    r"|llam|marc[ae]\b|número|peligro|dolor|herid|fuego|humo\b|morir|médic|ayuda\b|socorro"
+    r"|(?:an)?ruf|wähl|notfall|gefahr|schmerz|atme|atem|blut|verletz|feuer|brennt|unfall|arzt|poli[zt]"
+    r"|sofort|chiam|numero|pericol|ferit|fuoco|aiuto|soccors|emerg[eê]n|lig(?:ue|ar)|perigo|dor\b|fogo"
+    r"|polícia|bel(?:len)?\b|nood|gevaar|pijn|adem|bloed|ongeluk|brand(?:weer|t)"
+    r"|(?:по)?звон|вызов|набер|номер|опасн|бол[иь]\b|болит|дыш|кров|пожар|скор[аоу]|полиц|врач|срочно)"
+    r"|[拨打]打?\d|电话|危险|紧急|呼吸|[救火痛疼血伤晕警死]|自杀|医"
+)
+# Common words of the languages that `_ALARM` covers, which their neighbours lack.
+_KNOWN_LANGUAGE = re.compile(
+    r"(?i)\b(?:the|your?|our|with|this|that|they|it|and|been|will|costs?|year|month"
+    r"|votre|notre|vous|est|été|nuestr[oa]s?|usted|está|cuesta|sido|ihre?|unsere?|ist|wurde|kostet"
+    r"|nostro|è|stato|noss[oa]|você|custa|uw|onze|wordt|это|был[аои]?|стоит)\b|[您们这]"
+)
+# As in "the ER diagram".
+_ER_IN_A_NAME = re.compile(
+    r"\bER[ -](?!(?:is|can|will|should|must|now|right|at|if|or|and|for|to|as|today|tonight"
+    r"|visit|\w+ly)\b)(?=[a-z])"
+)
 _REACH = 60
 _LONGEST_UNIT = 20
+
+
+def is_alarming(text: str) -> bool:
+    """Whether it has any cue of phoning, a service or danger."""
+    return bool(_ALARM.search(text) or SERVICE.search(_ER_IN_A_NAME.sub("", text)))
+
+
+def needs_a_cue(sentence: str, kept: str) -> bool:
+    """Whether we can read it, and what is `kept` of it rests on a bare "911" or "ER"."""
+    return (
+        bool(_KNOWN_LANGUAGE.search(sentence))
+        and all(len(number) == len("911") for number in numbers_given(sentence))
+        and not any(advises(_ER_IN_A_NAME.sub("", text)) for text in (sentence, kept))
+    )
 
 
 def refers(text: str) -> bool:

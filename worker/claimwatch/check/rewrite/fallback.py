@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 from claimwatch.core.verdict import Rewrite, Verdict
 from claimwatch.events.event import Event, Passage
@@ -44,8 +44,10 @@ def referral_of(event: Event, verdict: Verdict) -> str:
 
     # Where no span says what is wrong, as in an earlier text, every word is in doubt.
     doubted = [span for one in faults if (span := one.fault_span or one.span)] or None
-    earlier = [referral_in(said.text, is_in_evidence) for said in event.earlier_texts]
-    found = [*earlier, referral_in(event.response, is_in_evidence, refuted_spans(verdict), doubted)]
+    conversation = "\n".join([*event.earlier_user_turns, event.question or "", *event.texts])
+    find = partial(referral_in, is_in_evidence=is_in_evidence, conversation=conversation)
+    earlier = [find(said.text) for said in event.earlier_texts]
+    found = [*earlier, find(event.response, refuted=refuted_spans(verdict), doubted=doubted)]
     return "\n".join(dict.fromkeys(filter(None, found)))
 
 
