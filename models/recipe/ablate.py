@@ -46,6 +46,7 @@ def from_the_top(index: Index, *_: Any) -> Iterator[int]:
 
 VARIANTS: dict[str, tuple[dict[str, Any], AbstractContextManager[Any]]] = {
     "default": ({}, nullcontext()),
+    "no screen": ({"profile": "thorough"}, nullcontext()),
     "no exact checks": ({"exact_checks": False}, nullcontext()),
     "no marks": ({}, patch.object(Lookup, "trace", lambda _, statements: [[] for _ in statements])),
     "no workings": ({}, patch("claimwatch.check.verify.windows.workings", lambda *_: ())),
@@ -64,7 +65,7 @@ def main(step: int, paths: list[Path]) -> None:
     for name, (changes, change_of_code) in VARIANTS.items():
         changed = settings.model_copy(update=changes)
         # One checker's cache of readings makes most variants free.
-        checker = load_checker(changed) if "model" in changes else default
+        checker = load_checker(changed) if changes.keys() & {"model", "profile"} else default
         checker.settings = changed
         for file, rows in files.items():
             with change_of_code:

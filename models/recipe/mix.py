@@ -50,8 +50,8 @@ AGENT_SCENARIOS, CHAT_SCENARIOS, ANSWER_SCENARIOS = 80, 25, 30
 SPLICED, WITHHELD = 130, 20
 # Scenarios so short that each can be read as a minimal pair, and how many of them a stage takes.
 SHORT = {
-    ("brief", "outcomes", "sources", "speakers"): 130,
-    ("twins", "fields", "manuals"): 180,
+    ("brief", "outcomes", "sources", "speakers"): 200,
+    ("twins", "fields", "manuals"): 400,
     ("dialogues", "reports", "nuances"): 130,
 }
 CALIBRATION = {"ragtruth": 110, "ragtruth_train": 60, "summedits": 50, "defacto": 60}

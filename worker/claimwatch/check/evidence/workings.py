@@ -1,4 +1,4 @@
-"""Facts that code works out for one pass of the model: weekdays, extremes and comparisons with a limit."""
+"""Facts that code works out for one pass of the model: weekdays, local times, extremes and limits."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,6 +20,7 @@ _LIMIT_BEFORE = re.compile(
     re.IGNORECASE,
 )
 _LIMIT_AFTER = re.compile(r"\+| or (?:more|less|fewer|over|under|above|older|longer)\b| (?:limit|cap)\b")
+_MOST_TIMES = 2
 _MOST_EXTREMES = 2
 _MOST_COMPARISONS = 3
 _COMPARABLE = 4
@@ -29,6 +30,7 @@ _COMPARABLE = 4
 def workings(lookup: Lookup, reply: str, best: Sequence[Snippet]) -> Iterator[str]:
     """`best` are the snippets that bear most on `reply`, best first."""
     yield from lookup.calendar.facts(reply, (snippet.text for snippet in best))
+    yield from islice(lookup.calendar.local_times(reply, (snippet.text for snippet in best)), _MOST_TIMES)
     if _SUPERLATIVE.search(reply):
         yield from islice(
             lookup.tables.extremes(best, search_terms(f"{reply} price fare cost")), _MOST_EXTREMES

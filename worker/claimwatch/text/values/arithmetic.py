@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dateutil.relativedelta import relativedelta
 
 from claimwatch.text.values.amounts import Interval
-from claimwatch.text.values.moments import calendar_day, minute_of_day
+from claimwatch.text.values.moments import calendar_day, clock, minute_of_day
 from claimwatch.text.values.units import DURATIONS, convert
 from claimwatch.text.values.value import Value
 
@@ -87,8 +87,7 @@ def shifted_moments(start: Value, length: Value, year: int) -> Iterator[str]:
     """The readings of the dates or times that lie `length` after and before `start`."""
     if start.kind == "time" and length.unit in ("minute", "hour"):
         shift = round(length.amount * (60 if length.unit == "hour" else 1))
-        for minute in (minute_of_day(start.normal) + shift, minute_of_day(start.normal) - shift):
-            yield f"{minute // 60 % 24:02}:{minute % 60:02}"
+        yield from (clock(minute_of_day(start.normal) + shift), clock(minute_of_day(start.normal) - shift))
     elif start.kind == "date" and length.unit in _CALENDAR_UNITS:
         count = int(length.amount)
         months = count * {"month": 1, "year": 12}.get(length.unit, 0)
@@ -133,7 +132,8 @@ def _from_numbers(first: Value, second: Value, unit: str | None) -> Iterator[Wor
     if second.unit in (unit or first.unit, None) or (is_year(first) and second.unit == "year"):
         yield Working(a + b, f"{shown_a} + {shown_b}")
         yield Working(a - b, f"{shown_a} - {shown_b}")
-    if b > 0 and (_is_count(second) or second.unit not in (first.unit, unit, None)):
+    is_factor = _is_count(second) and not (unit and second.unit == unit)
+    if b > 0 and (is_factor or second.unit not in (first.unit, unit, None)):
         yield Working(a * b, f"{shown_a} x {shown_b}")
         yield Working(a / b, f"{shown_a} / {shown_b}")
 

@@ -93,6 +93,10 @@ def minute_of_day(reading: str) -> int:
     return int(reading[:2]) * 60 + int(reading[3:])
 
 
+def clock(minute: int) -> str:
+    return f"{minute // 60 % 24:02}:{minute % 60:02}"
+
+
 def calendar_day(reading: str, usual_year: int) -> date | None:
     """The day that a date's reading names, if it names one."""
     with suppress(ValueError):
