@@ -34,7 +34,7 @@ def test_the_wrong_sentence_is_flagged_and_no_other(multilingual, context, templ
     assert [triplet.label for triplet in verdict.triplets] == ["supported", "contradicted"]
     assert wrong[0] in reply[slice(*verdict.triplets[1].fault_span)]
     assert verdict.model.startswith("multilingual-verifier@")
-    assert verdict.calibration == "multilingual-2"
+    assert verdict.calibration == "multilingual-3"
 
 
 def test_english_still_goes_to_the_verifier(multilingual):
