@@ -13,7 +13,7 @@ from pathlib import Path
 
 from distil import report
 
-from claimwatch.check.evidence.index import SPARING
+from claimwatch.check.evidence.index import LEAN, SPARING
 from claimwatch.check.verify.cascade import is_worth_screening, unsettled, with_antecedents
 from claimwatch.check.verify.token_scores import findings_by_token
 from claimwatch.check.verify.windows import Planner
@@ -28,7 +28,7 @@ from claimwatch.training.examples import SUPPORTED, Example, example_of, make_ex
 from claimwatch.training.run import train
 
 WHOLE_SHARE = 0.15
-"""Of long replies, for `--profile thorough` and second looks."""
+"""Of long replies, for `--profile thorough`."""
 
 
 def screened_examples(
@@ -40,9 +40,9 @@ def screened_examples(
         return iter(whole)
     statements = statements_of(row.event, extractor)
     planner = Planner(row.event, statements, tokenizer.count, marks=True)
-    windows = planner.plan(range(len(statements)), evidence_tokens)
-    if not is_worth_screening(windows, tokenizer.count):
+    if not is_worth_screening(planner, tokenizer.count):
         return iter(whole)
+    windows = planner.plan(range(len(statements)), evidence_tokens, thrift=LEAN)
     readings = screen.read([window.pair for window in windows])
     doubted = unsettled(findings_by_token(dict(enumerate(statements)), windows, readings))
     tokens = (token for own in whole for token in zip(own.statements, own.targets, strict=True))

@@ -10,7 +10,7 @@ from claimwatch.bench.summary import Percentiles
 from claimwatch.bench.workload import spread
 from claimwatch.events import Event, Passage
 from claimwatch.nli.manifest import GRAPH
-from tests.check.verify.test_cascade import CONTEXT, FALSE, TRUE
+from tests.check.verify.test_cascade import FALSE, LONG, TRUE
 from tests.support.commands import claimwatch, write_lines
 
 EVENTS = [
@@ -37,7 +37,7 @@ def test_a_run_reads_every_token_again_and_its_figures_agree(checker, tmp_path):
 
 
 def test_the_share_of_statements_that_reach_the_large_model_is_counted(checker, tmp_path):
-    events = write_lines(tmp_path / "events.jsonl", [{"context": CONTEXT, "response": f"{TRUE} {FALSE}"}])
+    events = write_lines(tmp_path / "events.jsonl", [{**LONG, "response": f"{TRUE} {FALSE}"}])
     speed = claimwatch("bench", events, "--json", "--runs", 1, "--baseline-events", 0, checker=checker).json[
         "speed"
     ]

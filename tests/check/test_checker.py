@@ -165,7 +165,7 @@ def test_the_fast_profile_has_its_own_model_and_calibration_and_keeps_given_sett
     )
     assert (good.status, faulty.status) == ("grounded", "flagged")
     assert good.model.startswith("fast-verifier@")
-    assert (good.calibration, fast.settings.second_looks) == ("fast-1", 2)
+    assert (good.calibration, fast.settings.second_looks) == ("fast-2", 2)
 
 
 def test_a_bot_has_its_own_calibration(checker, tmp_path):

@@ -2,7 +2,7 @@ import pytest
 
 from claimwatch.extract import Extractor
 from claimwatch.nli import load_model
-from tests.check.verify.test_cascade import CONTEXT, TRUE
+from tests.check.verify.test_cascade import CONTEXT, LONG, TRUE
 
 recipe = pytest.importorskip("train_behind_screen", reason="training needs the extra `train`")
 
@@ -11,7 +11,7 @@ def test_a_labelled_fault_is_taught_though_the_screen_settles_it(checker, as_lab
     monkeypatch.setattr(recipe, "WHOLE_SHARE", 0)
     reply = f"{TRUE} {CONTEXT[-1]}"
     good, faulty = as_labelled(
-        {"context": CONTEXT, "response": reply, **labels}
+        {**LONG, "response": reply, **labels}
         for labels in ({"label": "grounded"}, {"label": "hallucinated", "spans": [[12, 16]]})
     )
     screen, tokenizer = load_model(checker.settings, "fast-verifier"), checker.model.tokenizer

@@ -6,7 +6,7 @@ from unittest.mock import patch
 import pytest
 
 from claimwatch import Checker
-from claimwatch.check.judge.calibration import PLAIN
+from claimwatch.check.judge.calibration import BUNDLED, PLAIN, Calibration
 from claimwatch.check.verify.cascade import combine
 from claimwatch.check.verify.finding import Finding
 from claimwatch.core.errors import ModelError
@@ -16,6 +16,9 @@ from claimwatch.nli.sources import ADAPTERS, weights_folder
 
 BRANCHES = [f"Branch {number} has {number + 9} desks and a small kitchen." for number in range(1, 29)]
 CONTEXT = [*BRANCHES, "Shipping is free.", "Returns are accepted for 30 days."]
+PROMPT = [{"role": "system", "content": "Help the shop's customers."}]
+LONG = {"context": CONTEXT, "messages": PROMPT}
+SHORT = {"context": CONTEXT[-2:], "messages": PROMPT}
 TRUE, FALSE = "Shipping is free.", "Returns are accepted for 90 days."
 
 
@@ -33,7 +36,7 @@ def passes(monkeypatch):
 
 
 def test_the_large_model_reads_only_the_statement_in_doubt_with_less_evidence(checker, passes):
-    verdict = checker.check(context=CONTEXT, response=f"{TRUE} {FALSE}")
+    verdict = checker.check(**LONG, response=f"{TRUE} {FALSE}")
     assert [triplet.label for triplet in verdict.triplets] == ["supported", "contradicted"]
     assert verdict.triplets[1].evidence[0].text == CONTEXT[-1]
     [screened], [close] = passes["fast-verifier"], passes["verifier"]
@@ -43,19 +46,23 @@ def test_the_large_model_reads_only_the_statement_in_doubt_with_less_evidence(ch
 
 
 def test_a_plainly_true_reply_never_reaches_the_large_model(checker, passes):
-    assert checker.check(context=CONTEXT, response=TRUE).status == "grounded"
+    assert checker.check(**LONG, response=TRUE).status == "grounded"
     assert list(passes) == ["fast-verifier"]
 
 
-def test_a_short_event_goes_straight_to_the_large_model(checker, passes):
-    assert checker.check(context=CONTEXT[-2:], response=TRUE).status == "grounded"
+@pytest.mark.parametrize("given", [SHORT, {"context": CONTEXT}], ids=["short event", "documents"])
+def test_a_short_reply_goes_straight_to_the_large_model(checker, passes, given):
+    assert checker.check(**given, response=TRUE).status == "grounded"
     assert list(passes) == ["verifier"]
 
 
+def test_a_long_reply_from_documents_is_screened(checker, passes):
+    assert checker.check(context=CONTEXT, response=" ".join(BRANCHES[:10])).status == "grounded"
+    assert next(iter(passes)) == "fast-verifier"
+
+
 def test_events_that_take_different_ways_get_the_same_verdicts_in_one_batch(checker, monkeypatch):
-    events = [
-        {"context": own, "response": reply} for own in (CONTEXT, CONTEXT[-2:]) for reply in (TRUE, FALSE)
-    ]
+    events = [{**own, "response": reply} for own in (LONG, SHORT) for reply in (TRUE, FALSE)]
     alone = [checker.check(**event).triplets for event in events]
     monkeypatch.setattr(checker, "batch_size", len(events))
     assert [verdict.triplets for verdict in checker.check_many(events)] == alone
@@ -68,7 +75,7 @@ def test_the_thorough_profile_and_a_users_own_model_have_no_screen(why, passes):
         "model": str(ADAPTERS / "verifier.safetensors"),
         "base_weights": weights_folder("base"),
     }
-    assert Checker(**{why: settings[why]}).check(context=CONTEXT, response=TRUE).status == "grounded"
+    assert Checker(**{why: settings[why]}).check(**LONG, response=TRUE).status == "grounded"
     assert list(passes) == ["verifier"]
 
 
@@ -80,7 +87,9 @@ def test_a_doubted_statement_is_read_with_its_settled_antecedent(checker, passes
         "The Pro plan has phone support, and costs $50.",
     ]
     first = "The Pro plan has phone support."
-    event = from_mapping({"context": context, "response": f"{first} {subject} costs $20."}, checker.settings)
+    event = from_mapping(
+        {**LONG, "context": context, "response": f"{first} {subject} costs $20."}, checker.settings
+    )
     checker.check_many([replace(event, passed_up_to=len(first) * has_passed)])
     assert passes["verifier"][0].hypothesis.startswith(f"{first} {subject} costs")
 
@@ -108,3 +117,11 @@ def test_an_offline_cache_without_the_screen_names_the_cures(checker, tmp_path):
     offline = patch("claimwatch.nli.store.weights_folder", side_effect=ModelError("cannot download; mend it"))
     with offline, pytest.raises(ModelError, match=r"cannot download; mend it.*--profile thorough"):
         Checker(cache_dir=tmp_path)
+
+
+@pytest.mark.parametrize("profile", ["default", "fast", "thorough"])
+def test_each_profile_has_the_calibration_that_was_fitted_for_it(profile):
+    verdict = Checker(profile=profile).check(**SHORT, response=TRUE)
+    bundled = map(Calibration.load, BUNDLED.glob("*.json"))
+    [own] = [calibration for calibration in bundled if calibration.name == verdict.calibration]
+    assert own.model == verdict.model

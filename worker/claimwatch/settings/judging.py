@@ -23,7 +23,7 @@ class EvidenceSettings(Settings):
         620, ge=128, le=700, description="The most tokens of context in one pass of the model."
     )
     second_looks: int = Field(
-        1, ge=0, description="How many more passes over unread context a doubted claim gets."
+        1, ge=0, description="How many more passes over unread context a doubted claim gets, if unscreened."
     )
 
     @model_validator(mode="before")

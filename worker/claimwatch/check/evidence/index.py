@@ -36,6 +36,7 @@ class Thrift:
 
 
 AMPLE = Thrift(whole_tokens=inf, least_tokens=200, least_worth=0.001)
+LEAN = Thrift(whole_tokens=inf, least_tokens=170, least_worth=0.003)
 SPARING = Thrift(whole_tokens=200, least_tokens=120, least_worth=0.004)
 
 

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 from claimwatch.check.evidence.snippets import CountTokens
 from claimwatch.check.verify.finding import Finding, Findings
-from claimwatch.check.verify.windows import Window
+from claimwatch.check.verify.windows import Planner
 from claimwatch.extract.statement import Statement
 
 _SHORT_TOKENS = 320
 """Up to here the large model reads a reply whole: two short passes would cost as much."""
-_SETTLED = -1.5
+_SHORT_REPLY_TOKENS = 100
+"""In so short a reply from documents there is little to settle, and the screen misses the subtle faults."""
+_SETTLED = -0.3
 """The screen's log-odds of a fault up to which it settles a statement."""
-_SCREEN_WEIGHT = 0.25
+_SCREEN_WEIGHT = 0.4
 """The screen read more of the evidence, so it keeps a say."""
 _POINTS_BACK = re.compile(
     r"(?i)\W*(?:(?:this|that|these|those|both)\b|(?:\w+\W+){0,3}(?:its?|they|their|there|s?he|his|her)\b)"
@@ -21,8 +23,10 @@ _POINTS_BACK = re.compile(
 _NAMES_NOTHING = re.compile(r"\W*The [^A-Z]*")
 
 
-def is_worth_screening(windows: Sequence[Window], count: CountTokens) -> bool:
-    return sum(count([text for window in windows for text in window.pair])) > _SHORT_TOKENS
+def is_worth_screening(planner: Planner, count: CountTokens) -> bool:
+    reply = sum(count([statement.text for statement in planner.statements]))
+    is_an_agents = any(snippet.origin in ("system", "tool") for snippet in planner.index.snippets)
+    return reply + planner.index.tokens > _SHORT_TOKENS and (is_an_agents or reply > _SHORT_REPLY_TOKENS)
 
 
 def unsettled(screened: Findings) -> list[int]:

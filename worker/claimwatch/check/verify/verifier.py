@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from claimwatch.check.evidence.index import SPARING
+from claimwatch.check.evidence.index import AMPLE, LEAN, SPARING, Thrift
 from claimwatch.check.evidence.lookup import in_focus
 from claimwatch.check.verify.batching import ModelCalls
 from claimwatch.check.verify.cascade import combine, is_worth_screening, unsettled, with_antecedents
@@ -42,6 +42,13 @@ class Verifier:
 
     def verify(self, first: int = 0) -> ModelCalls[list[Finding]]:
         """A finding for each claim, in order, from the statement of number `first` on."""
+        if self._screen and is_worth_screening(self._planner, self._screen.count_tokens):
+            findings = yield from self._screened_look(self._screen, first)
+        else:
+            findings = yield from self._unscreened_looks(first)
+        return [traced for number, own in findings.items() for traced in self._traced(own, number)]
+
+    def _unscreened_looks(self, first: int) -> ModelCalls[Findings]:
         findings = yield from self._first_look(first)
         read: set[int] = set()
         doubted = findings
@@ -54,7 +61,7 @@ class Verifier:
             doubted = yield from self._look(doubted, read)
             for number, again in doubted.items():
                 findings[number] = list(map(self._better, findings[number], again or findings[number]))
-        return [traced for number, own in findings.items() for traced in self._traced(own, number)]
+        return findings
 
     def _traced(self, findings: list[Finding], number: int) -> Iterator[Finding]:
         traces = self._planner.traces[number]
@@ -72,15 +79,21 @@ class Verifier:
         numbers = range(first, len(self._planner.statements))
         if not self._model.reads_tokens:
             return (yield from self._look(numbers, read=()))
-        windows = self._planner.plan(range(max(0, first - _ANTECEDENTS), numbers.stop), *self._budgets())
-        if not self._screen or not is_worth_screening(windows, self._screen.count_tokens):
-            return (yield from self._read(self._model, numbers, windows))
-        screened = yield from self._read(self._screen, numbers, windows)
+        thrift = LEAN if self._settings.profile == "fast" else AMPLE
+        return (yield from self._read(self._model, numbers, self._windows_from(first, thrift)))
+
+    def _screened_look(self, screen: Model, first: int) -> ModelCalls[Findings]:
+        numbers = range(first, len(self._planner.statements))
+        screened = yield from self._read(screen, numbers, self._windows_from(first, LEAN))
         reread = with_antecedents(unsettled(screened), self._planner.statements)
         doubted = [number for number in reread if number >= first]
         self.settled = len(screened) - len(doubted)
         windows = self._planner.plan(reread, *self._budgets(), thrift=SPARING)
         return combine(screened, (yield from self._read(self._model, doubted, windows)))
+
+    def _windows_from(self, first: int, thrift: Thrift) -> list[Window]:
+        numbers = range(max(0, first - _ANTECEDENTS), len(self._planner.statements))
+        return self._planner.plan(numbers, *self._budgets(), thrift=thrift)
 
     def _look(self, numbers: Collection[int], read: Collection[int]) -> ModelCalls[Findings]:
         if self._model.reads_tokens:
