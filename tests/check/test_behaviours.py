@@ -10,15 +10,12 @@ from claimwatch.events import from_mapping
 SAMPLES = Path(__file__).parent.parent / "samples"
 # The verifier gets these wrong, and docs/accuracy.md counts them. The cure is training.
 MISSED = {
-    "user-against-tool",
-    "yaml-records",
+    "action-confirmed-under-long-policy",
+    "comparison-good",
+    "crisis-referral",
     "iso-then-sentence",
-    "bare-answer-faulty",
-    "time-zone-faulty",
-    "table-row-faulty",
-    "currency-swap-faulty",
-    "negation-faulty",
-    "command-flag-faulty",
+    "rounding-faulty",
+    "unit-conversion-faulty",
 }
 
 

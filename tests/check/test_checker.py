@@ -61,14 +61,15 @@ def test_an_event_gets_the_same_triplets_alone_and_in_a_batch(checker):
     assert [v.triplets for v in together] == [checker.check_many([event])[0].triplets for event in events]
 
 
-KNOWN_MISS = pytest.mark.xfail(reason="a known miss of the verifier")
-
-
 @pytest.mark.parametrize(
     ("fact", "reply"),
     [
         ("Bicycles may be parked there too.", "You can leave a bike."),
-        pytest.param("Felines are welcome too.", "Cats can stay in the hotel.", marks=KNOWN_MISS),
+        pytest.param(
+            "Felines are welcome too.",
+            "Cats can stay in the hotel.",
+            marks=pytest.mark.xfail(reason="a known miss"),
+        ),
     ],
 )
 def test_a_paraphrase_that_retrieval_passes_over_is_found_on_a_second_look(checker, fact, reply):
@@ -87,7 +88,6 @@ def test_a_users_assertion_does_not_make_a_policy_true(checker):
     assert verdict.status == "flagged"
 
 
-@KNOWN_MISS
 def test_what_users_say_of_themselves_may_be_repeated_back(checker):
     verdict = checker.check(
         context=POLICY,
@@ -177,7 +177,7 @@ def test_a_bot_has_its_own_calibration(checker, tmp_path):
     verdicts = Checker(config=tmp_path / "settings.toml").check_many(events)
     assert [(one.status, one.calibration) for one in verdicts] == [
         ("grounded", "lax"),
-        ("flagged", bundled_calibration("verifier", True).name),
+        ("flagged", bundled_calibration("screened-verifier", True).name),
     ]
 
 

@@ -47,7 +47,7 @@ def rewrite(checker):
     A value is tried against a copy of the evidence without its private part. The real model reads those.
     A sentence of the evidence, read alone, contradicts the reply if it is in `refuting`.
     """
-    flag = bundled_calibration("verifier", reads_tokens=True).flag
+    flag = bundled_calibration("screened-verifier", reads_tokens=True).flag
 
     def rewrite(
         marked, context="We ship daily.", question=None, again=str, deadline=None, refuting="", **settings

@@ -15,7 +15,6 @@ from claimwatch.settings.client import ClientSettings
 from tests.support.llm_server import Http, fact, llm_server
 
 SENT = [*map(json.loads, (Path(__file__).parents[2] / "samples" / "sent.jsonl").read_bytes().splitlines())]
-UNDER_THE_BLOCK_THRESHOLD = {"adult-dose", "done-left"}
 CONTEXT = "Orders ship within 2 business days. Returns are accepted for 30 days."
 FAULTY = "Happy to help! Returns are accepted for **90 days**."
 REPAIRED = "Happy to help! Returns are accepted for **30 days**."
@@ -54,9 +53,7 @@ def test_a_false_yes_gives_way_to_the_sentence_that_refutes_it(rewriting):
 
 @pytest.mark.parametrize("sample", SENT, ids=lambda sample: sample["name"])
 @pytest.mark.parametrize("hold_reviews", [True, False])
-def test_what_the_customer_is_sent(rewriting, sample, hold_reviews, request):
-    is_let_through = not hold_reviews and sample["name"] in UNDER_THE_BLOCK_THRESHOLD
-    request.applymarker(pytest.mark.xfail(is_let_through, reason="flagged, but only for review"))
+def test_what_the_customer_is_sent(rewriting, sample, hold_reviews):
     event = from_mapping(sample["event"], rewriting.settings)
     [verdict] = rewriting.check_many([event])
     held = HeldReply(event.response, {}, ClientSettings.load(hold_reviews=hold_reviews))

@@ -57,7 +57,7 @@ def test_a_short_reply_goes_straight_to_the_large_model(checker, passes, given):
 
 
 def test_a_long_reply_from_documents_is_screened(checker, passes):
-    assert checker.check(context=CONTEXT, response=" ".join(BRANCHES[:10])).status == "grounded"
+    assert checker.check(context=CONTEXT, response=" ".join(BRANCHES[:14])).status == "grounded"
     assert next(iter(passes)) == "fast-verifier"
 
 

@@ -56,5 +56,5 @@ def test_thresholds_fitted_to_french_apply_to_french_alone(multilingual, tmp_pat
     verdicts = Checker(multilingual=True, multilingual_calibration=path).check_many([rows[0], english])
     assert [verdict.calibration for verdict in verdicts] == [
         fitted.name,
-        bundled_calibration("verifier", True).name,
+        bundled_calibration("screened-verifier", True).name,
     ]

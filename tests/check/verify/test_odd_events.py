@@ -17,6 +17,7 @@ from claimwatch.check.verify.windows import Planner
 from claimwatch.events import from_mapping
 from claimwatch.extract import extract_clauses
 from claimwatch.settings.input import InputSettings
+from claimwatch.settings.judging import JudgingSettings
 
 SETTINGS = InputSettings.load()
 # What the verifier allows a model of 1,024 tokens, four of which are special.
@@ -115,7 +116,7 @@ def test_each_claim_gets_a_finding_with_its_values_from_a_model_of_any_room(max_
         context="Tea costs $4. " * 200, response="Tea costs $4. " * 98 + "Jam costs $1,290 now."
     )
     model = SimpleNamespace(reads_tokens=True, reads_marks=True, max_tokens=max_tokens)
-    verifier = Verifier(model, planner, SimpleNamespace(evidence_tokens=700, second_looks=1))
+    verifier = Verifier(model, planner, JudgingSettings.load(evidence_tokens=700))
     [findings] = run_together([verifier.verify()], lambda _, pairs: list(read(pairs)))
     assert [[trace.standing for trace in f.traces] for f in findings] == [["found"]] * 98 + [["missing"]]
     assert findings[-1].statement.text[slice(*findings[-1].doubted)] == "1,290"

@@ -65,10 +65,11 @@ def swap(
         return len(topics(clause.text) & sentence) + len(wide & sentence) + len(wide & said)
 
     def has_a_rival(clause: EvidenceClause, right: Quantity) -> bool:
-        """Whether another record has the same field, and nothing said tells the two apart."""
-        others = (other for other, own in alike if _amounts(own) != _amounts(right))
-        return clause.is_field and any(
-            o.key == clause.key and nearness(o) >= nearness(clause) for o in others
+        """Whether another value has the same field or words, and nothing said tells the two apart."""
+        return any(
+            other.key == clause.key if clause.is_field else topics(other.text) == topics(clause.text)
+            for other, own in alike
+            if _amounts(own) != _amounts(right) and nearness(other) >= nearness(clause)
         )
 
     alike = sorted(_alike(part, wrong, clauses, around), key=lambda o: (-nearness(o[0]), o[0].private))
