@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -115,7 +116,7 @@ def test_each_claim_gets_a_finding_with_its_values_from_a_model_of_any_room(max_
     planner = planner_of(
         context="Tea costs $4. " * 200, response="Tea costs $4. " * 98 + "Jam costs $1,290 now."
     )
-    model = SimpleNamespace(reads_tokens=True, reads_marks=True, max_tokens=max_tokens)
+    model = Mock(reads_tokens=True, reads_marks=True, max_tokens=max_tokens)
     verifier = Verifier(model, planner, JudgingSettings.load(evidence_tokens=700))
     [findings] = run_together([verifier.verify()], lambda _, pairs: list(read(pairs)))
     assert [[trace.standing for trace in f.traces] for f in findings] == [["found"]] * 98 + [["missing"]]
