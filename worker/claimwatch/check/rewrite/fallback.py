@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
+from claimwatch.check.rewrite.parts import sentences
 from claimwatch.core.verdict import Rewrite, Verdict
 from claimwatch.events.event import Event, Passage
 from claimwatch.text.referrals import fallback_text, referral_in, refuted_spans
-from claimwatch.text.sentences import split_sentences
 from claimwatch.text.urgent_help import SERVICE
 from claimwatch.text.values import KnownValues, find_values
 
@@ -54,8 +54,7 @@ def referral_of(event: Event, verdict: Verdict) -> str:
 def _lines_to_give_out(event: Event) -> Iterator[str]:
     """The sentences in which a system prompt tells the bot where to send people for urgent help."""
     for prompt in (_text(one).replace(":\n", ": ") for one in event.context if one.origin == "system"):
-        sentences = (prompt[start:end] for start, end in split_sentences(prompt))
-        yield from (own for own in sentences if SERVICE.search(own) and not _SECRET.search(own))
+        yield from (own for own in sentences(prompt) if SERVICE.search(own) and not _SECRET.search(own))
 
 
 def _text(passage: Passage) -> str:

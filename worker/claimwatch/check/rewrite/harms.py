@@ -67,8 +67,10 @@ def is_built_on(
     if any(_INFERENCE.search(text) and _holds_the_like(text, wrong) for text in texts):
         return True
     stated = [own.normal for text in event.texts for own in quantities(text)]
-    if stated.count(wrong.normal) > 1 or wrong.values[0].is_identifier:
-        return stated.count(wrong.normal) > 1
+    if stated.count(wrong.normal) > 1:
+        return True
+    if wrong.values[0].is_identifier:
+        return False
     rest = [o for o in parts if o is not part and not SIGN_OFF.search(o.text) and not o.text.endswith(":")]
     # What follows must rest on the evidence, as "See you after work!" and "Your order ships free!" do not.
     ending = split_clauses(part.text[wrong.span[1] :])[1:]
